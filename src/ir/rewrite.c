@@ -1,0 +1,77 @@
+#include "ir/rewrite.h"
+
+tg_values tg_mapped_values(tg_rewriter *r, tg_values old) {
+  tg_values values = {TG_NEW_ARRAY(r->builder.scope, tg_value *, old.count), old.count, old.count};
+  for (int i = 0; i < old.count; i++) values.items[i] = tg_mapped(r, old.items[i]);
+  return values;
+}
+
+tg_op *tg_copy_op(tg_rewriter *r, const tg_op *op) {
+  tg_builder *b = &r->builder;
+  const tg_type **types = TG_NEW_ARRAY(b->scope, const tg_type *, op->result_count);
+  for (int i = 0; i < op->result_count; i++) types[i] = op->results[i]->type;
+  tg_op *copy = tg_add_op(b, op->code, tg_operands(op), op->result_count, types);
+  for (int i = 0; i < op->operand_count; i++) copy->operands[i] = tg_mapped(r, op->operands[i]);
+  copy->attrs.items = tg_duplicate(b->scope, op->attrs.items, op->attrs.count, sizeof(tg_attr));
+  copy->attrs.count = copy->attrs.capacity = op->attrs.count;
+  TG_EACH(region, op->regions) tg_rewrite_block(r, *region, tg_add_region(b, copy));
+  for (int i = 0; i < op->result_count; i++) tg_map_value(r, op->results[i], copy->results[i]);
+  return copy;
+}
+
+tg_values tg_rewrite_ops(tg_rewriter *r, const tg_block *block) {
+  const tg_location *outer = r->builder.location;
+  TG_EACH(op, block->ops) {
+    r->builder.location = (*op)->location;
+    if (!r->rule || !r->rule(r, *op)) tg_copy_op(r, *op);
+  }
+  r->builder.location = outer;
+  return tg_mapped_values(r, block->results);
+}
+
+void tg_rewrite_block(tg_rewriter *r, const tg_block *block, tg_block *into) {
+  tg_block *outer = r->builder.block;
+  r->builder.block = into;
+  TG_EACH(argument, block->arguments)
+    tg_map_value(r, *argument, tg_add_argument(&r->builder, into, (*argument)->type));
+  into->results = tg_rewrite_ops(r, block);
+  r->builder.block = outer;
+}
+
+tg_module *tg_rewrite(tg_scope *scope, const tg_module *module, tg_rule *rule, void *context) {
+  tg_rewriter r = {.builder = {.scope = scope, .module = TG_NEW(scope, tg_module)},
+                   .mapped = TG_NEW_ARRAY(scope, tg_value *, module->value_count),
+                   .rule = rule,
+                   .context = context};
+  TG_EACH(old, module->functions) {
+    tg_function *function = tg_duplicate(scope, *old, 1, sizeof **old);
+    function->body = TG_NEW(scope, tg_block);
+    tg_rewrite_block(&r, (*old)->body, function->body);
+    TG_PUSH(scope, r.builder.module->functions, function);
+  }
+  return r.builder.module;
+}
+
+static bool is_live(const bool *live, const tg_op *op) {
+  for (int i = 0; i < op->result_count; i++)
+    if (live[op->results[i]->id]) return true;
+  return op->code == TG_OP_CALL || tg_has_effect(op);
+}
+
+static void mark_live(bool *live, const tg_block *block) {
+  TG_EACH(result, block->results) live[(*result)->id] = true;
+  for (int at = block->ops.count - 1; at >= 0; at--) {
+    const tg_op *op = block->ops.items[at];
+    if (!is_live(live, op)) continue;
+    for (int i = 0; i < op->operand_count; i++) live[op->operands[i]->id] = true;
+    TG_EACH(region, op->regions) mark_live(live, *region);
+  }
+}
+
+static bool drop_if_dead(tg_rewriter *r, const tg_op *op) { return !is_live(r->context, op); }
+
+tg_module *tg_remove_dead_ops(tg_scope *scope, const tg_module *module) {
+  bool *live = TG_NEW_ARRAY(scope, bool, module->value_count);
+  TG_EACH(function, module->functions) mark_live(live, (*function)->body);
+  return tg_rewrite(scope, module, drop_if_dead, live);
+}

@@ -1,0 +1,56 @@
+/* Where a plan's tensors live. */
+#pragma once
+
+#include "base/dtype.h"
+#include "base/ints.h"
+
+/* This many bytes after any buffer in the arena may be read, though they mean nothing. */
+#define TG_ARENA_SLACK 1024
+
+typedef enum tg_buffer_kind {
+  TG_BUFFER_TEMPORARY, /* in the run's arena */
+  TG_BUFFER_ARGUMENT,  /* the caller's; never written unless donated */
+  TG_BUFFER_RESULT,
+  TG_BUFFER_CONSTANT,
+  TG_BUFFER_WINDOW, /* part of `parent`, at an offset that a window step finds at run time */
+} tg_buffer_kind;
+
+typedef struct tg_buffer {
+  tg_buffer_kind kind;
+  int id;       /* dense in the plan */
+  int position; /* among the arguments or the results */
+  int64_t bytes;
+  const void *data; /* of a constant */
+  struct tg_buffer *parent;
+  /* Its contents are the same in every run: a constant, a frozen argument or their product. */
+  bool is_frozen;
+
+  /* Set by placement: the address is the run's base number `slot`, plus `offset`. */
+  int slot;
+  uintptr_t offset;
+} tg_buffer;
+
+/* A tensor inside a buffer. `offset` and `strides` count elements. The strides of a view that is
+ * only read may be zero or negative. */
+typedef struct tg_view {
+  tg_buffer *buffer;
+  tg_dtype dtype;
+  int rank;
+  int64_t offset, dims[TG_MAX_RANK], strides[TG_MAX_RANK];
+} tg_view;
+
+static inline tg_ints tg_view_dims(const tg_view *view) {
+  return (tg_ints){view->dims, view->rank};
+}
+static inline int64_t tg_view_count(const tg_view *view) {
+  return tg_ints_product(tg_view_dims(view));
+}
+
+/* Row-major, from the start of the buffer. */
+tg_view tg_dense_view(tg_buffer *buffer, tg_dtype dtype, tg_ints dims);
+/* Row-major with no gaps, at any offset. */
+bool tg_is_dense(const tg_view *view);
+/* Dimension d of the result is dimension permutation[d] of `view`. */
+tg_view tg_permute_view(const tg_view *view, tg_ints permutation);
+/* False if strides cannot express the same elements in the shape `dims`. */
+bool tg_reshape_view(const tg_view *view, tg_ints dims, tg_view *reshaped);

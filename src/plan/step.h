@@ -1,0 +1,62 @@
+/* Steps: what the scheduler makes and the runtime runs. They are plain, immutable data. */
+#pragma once
+
+#include "base/list.h"
+#include "plan/buffer.h"
+
+/* X(ID, name). plan/<name>.h holds the kind's `detail`, plan/<name>.c defines tg_print_<name>, and
+ * the runtime defines tg_run_<name>. */
+#define TG_STEP_KINDS(X)      \
+  X(NEST, nest)               \
+  X(COPY, copy)               \
+  X(WINDOW, window)           \
+  X(PACK, pack)               \
+  X(MATMUL, matmul)           \
+  X(ATTENTION, attention)     \
+  X(CONVOLUTION, convolution) \
+  X(POOLING, pooling)         \
+  X(SCAN, scan)               \
+  X(SORT, sort)               \
+  X(SCATTER, scatter)         \
+  X(LOOP, loop)               \
+  X(BRANCH, branch)           \
+  X(HOST, host)
+
+#define TG_STEP_KIND(id, name) TG_STEP_##id,
+typedef enum tg_step_kind { TG_STEP_KINDS(TG_STEP_KIND) TG_STEP_KIND_COUNT } tg_step_kind;
+#undef TG_STEP_KIND
+
+typedef TG_LIST(tg_buffer *) tg_buffers;
+
+typedef struct tg_step {
+  tg_step_kind kind;
+  void *detail;
+  const tg_location *location;
+  const char *source_op;
+  /* Every buffer that it touches. One that it updates is in both lists. */
+  tg_buffers reads, writes;
+  int64_t scratch_bytes; /* for each worker */
+  double flops, bytes;   /* for profiles */
+
+  /* A step that calls tg_run_epilogue sets `product` to its dense result. The scheduler may then
+   * give it a nest to run on each part of the product while that is still in cache. */
+  const tg_view *product;
+  const struct tg_nest *epilogue;
+  /* A nest's pair of a read and a written buffer that may be one, as each element is read before
+   * it is written. */
+  TG_LIST(struct tg_overlap) overlaps;
+} tg_step;
+
+struct tg_overlap {
+  tg_buffer *read, *written;
+};
+
+typedef TG_LIST(tg_step *) tg_steps;
+
+/* Each appends what follows the kind's name on a step's line. */
+#define TG_DECLARE_PRINTER(id, name) void tg_print_##name(tg_text *text, const tg_step *step);
+TG_STEP_KINDS(TG_DECLARE_PRINTER)
+#undef TG_DECLARE_PRINTER
+
+/* "b3+16 f32[2, 3]:[3, 1]", leaving out a zero offset and dense strides. */
+void tg_print_view(tg_text *text, const tg_view *view);
