@@ -1,0 +1,66 @@
+/* The register-tile product that matmul, attention and convolution share.
+ *
+ * The right operand comes as panels. A panel holds up to `panel_columns` columns, padded with zeros
+ * to whole vectors, as one row for each `group` elements of depth. The left operand is read where
+ * it lies. Sums are f32 (f64 for f64, i32 for i8), and each is taken in order of depth, so it does
+ * not depend on how rows and columns are divided among calls. */
+#pragma once
+
+#include "kernels/isa.h"
+
+/* out[rows, columns] = initial + left[rows, segments * depth] * panel. Strides count bytes. */
+typedef struct tg_gemm {
+  int64_t rows;    /* any number */
+  int64_t columns; /* at most panel_columns */
+  int64_t depth;   /* of one segment; at least 1 */
+
+  /* Row r of the left operand starts at left + r * left_stride, in a single segment. Or, given
+   * `pointers`, its segment s starts at pointers[s * pointer_stride + r] + left_offset. */
+  const char *left;
+  int64_t left_stride;
+  const char *const *pointers;
+  int64_t segments, pointer_stride, left_offset;
+  /* From one element of a row to the next. Zero means adjacent, as they must be if group > 1. */
+  int64_t left_step;
+
+  /* Each segment's panel in turn, as `pack` wrote it. */
+  const char *panel;
+  /* Zero for packed panels. Else the stride of a matrix read in place, in whole vectors, which
+   * needs `reads_in_place`. */
+  int64_t panel_stride;
+
+  /* Sums to start from, or NULL for zeros. They may be `out` itself; a stride of 0 adds a bias. */
+  const char *initial;
+  int64_t initial_stride;
+  char *out;
+  int64_t out_stride;
+  bool narrows; /* `out` has the operands' bf16 or f16, and not sums */
+
+  /* Optional: memory that a later call will read, to fetch into the cache meanwhile. */
+  const char *ahead;
+  int64_t ahead_bytes;
+} tg_gemm;
+
+typedef struct tg_gemm_kernel {
+  int element_bytes, sum_bytes;
+  int group;         /* elements of depth that share a lane: 1 or 2 */
+  int lanes;         /* columns in a vector */
+  int lane_bytes;    /* in a panel */
+  int panel_columns; /* a multiple of lanes */
+  int tile_rows;     /* calls with whole panels are fastest on multiples of this */
+  bool reads_in_place;
+
+  void (*multiply)(const tg_gemm *gemm);
+  /* Writes the tg_panel_bytes of one segment's panel. Strides count elements, and may be any. */
+  void (*pack)(char *panel, const char *from, int64_t depth, int64_t columns, int64_t depth_stride,
+               int64_t column_stride);
+} tg_gemm_kernel;
+
+/* For operands of f32, f64, bf16, f16 or i8; else NULL. */
+const tg_gemm_kernel *tg_gemm_kernel_for(tg_dtype dtype);
+
+/* Also right for several panels side by side, of which only the last is narrow. */
+static inline int64_t tg_panel_bytes(const tg_gemm_kernel *kernel, int64_t depth, int64_t columns) {
+  int64_t rows = kernel->group == 1 ? depth : (depth + 1) / 2;
+  return rows * ((columns + kernel->lanes - 1) & -(int64_t)kernel->lanes) * kernel->lane_bytes;
+}
