@@ -1,0 +1,106 @@
+"""Fits the polynomials of src/kernels/vector/math.h, and prints math_tables.h.
+
+python tools/fit_math.py | clang-format > src/kernels/vector/math_tables.h
+"""
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Function = Callable[[float], float]
+
+PIECES = 16
+DEGREE = 5
+
+
+def minimax(basis: Array, target: Array) -> Array:
+    """Coefficients with the least worst error, by Lawson's reweighted least squares."""
+    weights = np.ones(len(target))
+    for _ in range(200):
+        root = np.sqrt(weights)
+        solution = np.linalg.lstsq(basis * root[:, None], target * root)[0]
+        weights *= np.abs(basis @ solution - target) + 1e-30
+        weights /= weights.sum()
+    return np.asarray(solution, np.float64)
+
+
+def fit(t: Array, y: Array, known: list[float], degree: int) -> list[float]:
+    """Extends `known` to a polynomial in t near y, making up for each term's rounding to f32."""
+    terms = list(known)
+    while len(terms) <= degree:
+        rest = y - sum(term * t**power for power, term in enumerate(terms))
+        basis = t[:, None] ** np.arange(len(terms), degree + 1)
+        terms.append(float(np.float32(minimax(basis / y[:, None], rest / y)[0])))
+    return terms
+
+
+def piece(function: Function, low: float, high: float) -> list[float]:
+    """The centre, then the terms. The first piece is centred on zero, where it is exact."""
+    x = np.linspace(low, high, 401)[1:]
+    y = np.array([function(value) for value in x])
+    if low == 0:
+        slope = (function(1e-6) - function(-1e-6)) / 2e-6
+        return [0, *fit(x, y, [function(0), float(np.float32(slope))], DEGREE)]
+    centre = (low + high) / 2
+    return [centre, *fit(x - centre, y, [], DEGREE)]
+
+
+def literals(values: Iterable[float]) -> str:
+    return "{" + ", ".join(f"{np.float32(value)!s}F" for value in values) + "}"
+
+
+def piecewise(name: str, function: Function, offset: int, per_octave: int, limit: float) -> str:
+    """Pieces split each octave of x + offset evenly. The last holds the limit at infinity."""
+    edges = [
+        offset * (2 ** (i // per_octave) * (1 + i % per_octave / per_octave) - 1)
+        for i in range(PIECES)
+    ]
+    pieces = [piece(function, low, high) for low, high in zip(edges, edges[1:])]
+    pieces.append([edges[-1], limit] + [0] * DEGREE)
+    shift = 23 - int(math.log2(per_octave))
+    # The leading bits of x + offset index the tables as they are.
+    first = int(np.float32(offset).view(np.uint32)) >> shift
+    centres, *terms = np.roll(np.array(pieces), first % PIECES, axis=0).T
+    rows = ", ".join(map(literals, terms))
+    fields = f"{offset}, {edges[-1]}F, {shift}, {literals(centres)}, {{{rows}}}"
+    return f"static const piecewise {name} = {{{fields}}};\n"
+
+
+def normal_tail(x: float) -> float:
+    return math.erfc(x / math.sqrt(2)) / 2
+
+
+def tanh_tail(x: float) -> float:
+    return 1 / (1 + math.exp(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+
+
+def main() -> None:
+    print(f"""/* Written by tools/fit_math.py. */
+#pragma once
+
+enum {{ PIECES = {PIECES}, PIECE_DEGREE = {DEGREE} }};
+
+/* A function of x >= 0, constant from `end` on. The bits of x + offset, shifted, choose a piece,
+ * which is a polynomial in x - centre. */
+typedef struct piecewise {{
+  float offset, end;
+  int shift;
+  float centres[PIECES], terms[PIECE_DEGREE + 1][PIECES];
+}} piecewise;
+""")
+    print(piecewise("tanh_pieces", math.tanh, 1, 4, 1))
+    print(piecewise("erf_pieces", math.erf, 2, 8, 1))
+    print(piecewise("gelu_tail_pieces", normal_tail, 2, 8, 0))
+    print(piecewise("gelu_tanh_tail_pieces", tanh_tail, 2, 8, 0))
+    powers = literals(2 ** (i / PIECES) for i in range(PIECES))
+    print(f"static const float fractional_powers_of_two[PIECES] = {powers};\n")
+    t = np.linspace(-0.25, 0.5, 2000)
+    print("/* log(1 + t) for t from -1/4 to 1/2. */")
+    print(f"static const float log_terms[] = {literals(fit(t, np.log1p(t), [0, 1], 9))};")
+
+
+if __name__ == "__main__":
+    main()
