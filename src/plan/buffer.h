@@ -4,7 +4,8 @@
 #include "base/dtype.h"
 #include "base/ints.h"
 
-/* This many bytes after any buffer in the arena may be read, though they mean nothing. */
+/* This many bytes after any buffer in the arena may be read, though they mean nothing. Placement
+ * may turn a temporary into another kind, so ask tg_has_slack when the step runs. */
 #define TG_ARENA_SLACK 1024
 
 typedef enum tg_buffer_kind {
@@ -13,11 +14,12 @@ typedef enum tg_buffer_kind {
   TG_BUFFER_RESULT,
   TG_BUFFER_CONSTANT,
   TG_BUFFER_WINDOW, /* part of `parent`, at an offset that a window step finds at run time */
+  TG_BUFFER_KEPT,   /* made by placement: written by frozen steps, and read by every run */
 } tg_buffer_kind;
 
 typedef struct tg_buffer {
   tg_buffer_kind kind;
-  int id;       /* dense in the plan */
+  int id;       /* dense in the plan; buffers that placement merges share one */
   int position; /* among the arguments or the results */
   int64_t bytes;
   const void *data; /* of a constant */
@@ -29,6 +31,10 @@ typedef struct tg_buffer {
   int slot;
   uintptr_t offset;
 } tg_buffer;
+
+static inline bool tg_has_slack(const tg_buffer *buffer) {
+  return buffer->kind == TG_BUFFER_TEMPORARY || buffer->kind == TG_BUFFER_KEPT;
+}
 
 /* A tensor inside a buffer. `offset` and `strides` count elements. The strides of a view that is
  * only read may be zero or negative. */

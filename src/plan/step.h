@@ -30,6 +30,7 @@ typedef TG_LIST(tg_buffer *) tg_buffers;
 
 typedef struct tg_step {
   tg_step_kind kind;
+  int id; /* set by placement: its place in the plan's all_steps */
   void *detail;
   const tg_location *location;
   const char *source_op;
@@ -42,9 +43,12 @@ typedef struct tg_step {
    * give it a nest to run on each part of the product while that is still in cache. */
   const tg_view *product;
   const struct tg_nest *epilogue;
-  /* A nest's pair of a read and a written buffer that may be one, as each element is read before
-   * it is written. */
+  /* Pairs of a read and a written buffer that may be one, as each element is read before it is
+   * written. */
   TG_LIST(struct tg_overlap) overlaps;
+  /* A copy of all the bytes of the one buffer that it reads to the one that it writes, in order.
+   * It does nothing when the two are at one address. */
+  bool is_whole_copy;
 } tg_step;
 
 struct tg_overlap {
@@ -52,6 +56,14 @@ struct tg_overlap {
 };
 
 typedef TG_LIST(tg_step *) tg_steps;
+
+const char *tg_step_kind_name(tg_step_kind kind);
+
+/* List `index` of the steps inside a loop or a branch, or NULL past the last. */
+tg_steps *tg_nested_steps(const tg_step *step, int index);
+#define TG_EACH_NESTED(list, step)                                                \
+  for (int list##_index = 0; tg_nested_steps(step, list##_index); list##_index++) \
+    for (tg_steps *list = tg_nested_steps(step, list##_index); list; list = NULL)
 
 /* Each appends what follows the kind's name on a step's line. */
 #define TG_DECLARE_PRINTER(id, name) void tg_print_##name(tg_text *text, const tg_step *step);

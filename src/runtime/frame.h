@@ -11,6 +11,7 @@ typedef struct tg_frame {
   char *scratch;
   int64_t scratch_stride, nest_scratch_offset;
   tg_scope *scope; /* for host ops and failures; only the calling thread may use it */
+  struct tg_profile *profile;
 } tg_frame;
 
 static inline char *tg_address(const tg_frame *frame, const tg_buffer *buffer) {
@@ -27,6 +28,8 @@ static inline char *tg_scratch(const tg_frame *frame, int worker) {
 #define TG_DECLARE_RUNNER(id, name) void tg_run_##name(const tg_step *step, tg_frame *frame);
 TG_STEP_KINDS(TG_DECLARE_RUNNER)
 #undef TG_DECLARE_RUNNER
+
+void tg_run_steps(const tg_steps *steps, tg_frame *frame);
 
 /* Runs the step's epilogue on a finished block of its product, which is seen as a matrix with the
  * product's last dimension as its columns. Call it once for each element, after its last write. */

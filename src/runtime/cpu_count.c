@@ -1,0 +1,67 @@
+/* How many CPUs this process may use: its affinity, capped by its control groups' quotas. */
+#include "runtime/parallel.h"
+#include "runtime/run.h"
+
+#include <limits.h>
+#include <omp.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Reads up to two positive integers from a file. "max" and -1, which mean no quota, give zero. */
+static void read_numbers(const char *folder, const char *name, int64_t *first, int64_t *second) {
+  char path[PATH_MAX + 32], line[64] = "", *rest;
+  snprintf(path, sizeof path, "%s/%s", folder, name);
+  FILE *file = fopen(path, "re");
+  if (!file) return;
+  if (fgets(line, sizeof line, file)) {
+    *first = tg_max(strtoll(line, &rest, 10), 0);
+    if (second) *second = tg_max(strtoll(rest, NULL, 10), 0);
+  }
+  fclose(file);
+}
+
+static int64_t quota_in(const char *folder) {
+  int64_t time = 0, period = 0;
+  read_numbers(folder, "cpu.max", &time, &period);
+  read_numbers(folder, "cpu.cfs_quota_us", &time, NULL);
+  read_numbers(folder, "cpu.cfs_period_us", &period, NULL);
+  return time && period ? tg_ceil_div(time, period) : TG_MAX_THREADS;
+}
+
+/* The least quota of a group and those above it. */
+static int64_t quota_of(const char *mount, const char *group) {
+  char folder[PATH_MAX];
+  snprintf(folder, sizeof folder, "%s%s/", mount, group);
+  int64_t least = TG_MAX_THREADS;
+  for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
+    *slash = 0;
+    least = tg_min(least, quota_in(folder));
+  }
+  return least;
+}
+
+static int64_t quota = TG_MAX_THREADS;
+
+/* Each line is "number:controllers:group"; version 2 lists no controllers. */
+static void find_quota(void) {
+  FILE *file = fopen("/proc/self/cgroup", "re");
+  if (!file) return;
+  for (char line[PATH_MAX / 2]; fgets(line, sizeof line, file);) {
+    line[strcspn(line, "\n")] = 0;
+    const char *controllers = strchr(line, ':');
+    const char *group = controllers ? strchr(controllers + 1, ':') : NULL;
+    if (group && group == controllers + 1)
+      quota = tg_min(quota, quota_of("/sys/fs/cgroup", group + 1));
+    else if (group && (strstr(line, "cpu,") || strstr(line, "cpu:")))
+      quota = tg_min(quota, quota_of("/sys/fs/cgroup/cpu", group + 1));
+  }
+  fclose(file);
+}
+
+int tg_default_threads(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, find_quota);
+  return (int)tg_clamp(omp_get_num_procs(), 1, quota);
+}

@@ -1,0 +1,90 @@
+#include "runtime/parallel.h"
+
+#include "runtime/float_mode.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+  NANOSECONDS_PER_THREAD = 2500, /* less work than this does not repay a thread's start */
+  NANOSECONDS_PER_GRAIN = 1500,
+  MOST_GRAINS_PER_THREAD = 64,
+};
+
+/* The grains that are left of one worker's share: the first in the low half of the word, and the
+ * end in the high half. The owner takes from the front, and others from the back, so that a share
+ * is mostly worked on by the same core in each step. */
+typedef struct share {
+  _Alignas(TG_ALIGNMENT) _Atomic uint64_t left;
+} share;
+
+typedef struct job {
+  tg_task *task;
+  void *context;
+  int64_t count, grains;
+  int workers;
+  share shares[TG_MAX_THREADS];
+} job;
+
+/* OpenMP's workers do not survive a fork, and it would wait for them for ever. */
+static bool is_forked_child;
+static void note_fork(void) { is_forked_child = true; }
+__attribute__((constructor)) static void watch_for_forks(void) {
+  pthread_atfork(NULL, NULL, note_fork);
+}
+
+static uint64_t span(uint64_t first, uint64_t end) { return first | end << 32; }
+
+static int64_t first_task(const job *j, int64_t grain) {
+  return j->count / j->grains * grain + j->count % j->grains * grain / j->grains;
+}
+
+/* Takes half of what is left, again and again. */
+static void drain(job *j, int owner, int worker) {
+  _Atomic uint64_t *left = &j->shares[owner].left;
+  for (uint64_t seen = *left; (uint32_t)seen < seen >> 32;) {
+    uint32_t first = (uint32_t)seen, end = seen >> 32, taken = (end - first + 1) / 2;
+    uint32_t from = owner == worker ? first : end - taken;
+    uint64_t rest = owner == worker ? span(first + taken, end) : span(first, from);
+    if (!atomic_compare_exchange_weak(left, &seen, rest)) continue;
+    j->task(j->context, first_task(j, from), first_task(j, from + taken), worker);
+    seen = *left;
+  }
+}
+
+static void work(job *j, int worker) {
+  for (int i = 0; i < j->workers; i++) drain(j, (worker + i) % j->workers, worker);
+}
+
+static __attribute__((noinline)) void share_out(int workers, int64_t count, double nanoseconds,
+                                                tg_task *task, void *context) {
+  job j;
+  j.task = task;
+  j.context = context;
+  j.count = count;
+  j.workers = workers;
+  double grains_each = nanoseconds / NANOSECONDS_PER_GRAIN / workers;
+  j.grains =
+      tg_min(count, workers * (grains_each < MOST_GRAINS_PER_THREAD ? (int64_t)grains_each
+                                                                    : MOST_GRAINS_PER_THREAD));
+  for (int w = 0; w < workers; w++)
+    atomic_init(&j.shares[w].left, span(j.grains * w / workers, j.grains * (w + 1) / workers));
+#pragma omp parallel num_threads(workers)
+  {
+    uint64_t mode = tg_enter_ieee_mode();
+    work(&j, omp_get_thread_num());
+    tg_leave_ieee_mode(mode);
+  }
+}
+
+void tg_parallel_for(const tg_frame *frame, int64_t count, double nanoseconds, tg_task *task,
+                     void *context) {
+  int workers = (int)tg_min(frame->threads, count);
+  if (nanoseconds < (double)workers * NANOSECONDS_PER_THREAD)
+    workers = (int)(nanoseconds * (1.0 / NANOSECONDS_PER_THREAD));
+  if (workers > 1 && !is_forked_child)
+    share_out(workers, count, nanoseconds, task, context);
+  else if (count > 0)
+    task(context, 0, count, 0);
+}
