@@ -41,6 +41,16 @@ typedef struct tg_gemm {
   int64_t ahead_bytes;
 } tg_gemm;
 
+/* out[i, j] = row i of `left` times row j of `right`, both read in place along adjacent elements.
+ * Each lane sums its own share of the depth. Strides count bytes. */
+typedef struct tg_dots {
+  int64_t rows, columns, depth;
+  const char *left, *right;
+  char *out;
+  int64_t left_stride, right_stride, out_stride;
+  bool narrows;
+} tg_dots;
+
 typedef struct tg_gemm_kernel {
   int element_bytes, sum_bytes;
   int group;         /* elements of depth that share a lane: 1 or 2 */
@@ -51,7 +61,9 @@ typedef struct tg_gemm_kernel {
   bool reads_in_place;
 
   void (*multiply)(const tg_gemm *gemm);
-  /* Writes the tg_panel_bytes of one segment's panel. Strides count elements, and may be any. */
+  void (*multiply_dots)(const tg_dots *dots);
+  /* Writes tg_panel_bytes: one segment's panel, or several side by side if there are more columns.
+   * Strides count elements, and may be any. */
   void (*pack)(char *panel, const char *from, int64_t depth, int64_t columns, int64_t depth_stride,
                int64_t column_stride);
 } tg_gemm_kernel;

@@ -1,0 +1,168 @@
+/* The register tile: rows of the left operand, broadcast, times vectors of a panel. */
+#pragma once
+
+#include "kernels/vector/gemm/format.h"
+
+enum { WIDE_TILE_ROWS = 6, MAX_TILE_ROWS = 8 };
+
+typedef vsum tile_sums[MAX_TILE_ROWS][PANEL_VECTORS];
+
+/* A call, with its defaults filled in, and how far it has come. */
+typedef struct tile_walk {
+  const tg_gemm *gemm;
+  int64_t row, left_step, panel_stride;
+  const char *ahead;
+  int64_t ahead_step;
+} tile_walk;
+
+#define EACH_SUM(r, v) \
+  UNROLL for (int r = 0; r < rows; r++) UNROLL for (int v = 0; v < vectors; v++)
+
+/* Only AVX-512 reads and writes part of a vector without a call, which would spill the sums. */
+TG_INLINE bool moves_in_registers(const tg_gemm *gemm, int vectors) {
+  return VECTOR_BYTES == 64 || gemm->columns == vectors * LANES;
+}
+
+__attribute__((noinline)) static void read_edge(const tg_gemm *gemm, int64_t row, int rows,
+                                                tile_sums edge) {
+  memset(edge, 0, sizeof(tile_sums));
+  for (int r = 0; r < rows; r++)
+    memcpy(edge[r], gemm->initial + (row + r) * gemm->initial_stride, gemm->columns * SUM_BYTES);
+}
+
+__attribute__((noinline)) static void write_edge(const tg_gemm *gemm, int64_t row, int rows,
+                                                 tile_sums edge) {
+  for (int r = 0; r < rows; r++) {
+    char *out = gemm->out + (row + r) * gemm->out_stride;
+    if (ELEMENT_BYTES == 2 && gemm->narrows)
+      for (int64_t c = 0; c < gemm->columns; c += LANES)
+        store_narrowed(out + c * 2, edge[r][c / LANES], tg_min(LANES, gemm->columns - c));
+    else
+      memcpy(out, edge[r], gemm->columns * SUM_BYTES);
+  }
+}
+
+TG_INLINE void start_sums(const tg_gemm *gemm, int64_t row, const int rows, const int vectors,
+                          tile_sums sums) {
+  if (!gemm->initial) {
+    EACH_SUM(r, v) sums[r][v] = (vsum){0};
+  } else if (moves_in_registers(gemm, vectors)) {
+    const char *initial = gemm->initial + row * gemm->initial_stride;
+    int64_t last_bytes = (gemm->columns - (vectors - 1) * LANES) * SUM_BYTES;
+    EACH_SUM(r, v) {
+      const char *from = initial + r * gemm->initial_stride + v * VECTOR_BYTES;
+      bool is_masked = VECTOR_BYTES == 64 && v == vectors - 1;
+      sums[r][v] = (vsum)(is_masked ? load_part(from, last_bytes) : load(from));
+    }
+  } else {
+    tile_sums edge;
+    read_edge(gemm, row, rows, edge);
+    EACH_SUM(r, v) sums[r][v] = edge[r][v];
+  }
+}
+
+TG_INLINE void write_sums(const tg_gemm *gemm, int64_t row, const int rows, const int vectors,
+                          tile_sums sums) {
+  const int64_t stride = gemm->out_stride, last = gemm->columns - (vectors - 1) * LANES;
+  char *out = gemm->out + row * stride;
+  bool narrows = ELEMENT_BYTES == 2 && gemm->narrows;
+  if (FORMAT == FORMAT_BF16_PAIRS && narrows && last == LANES) {
+    EACH_SUM(r, v) store_narrowed(out + r * stride + v * LANES * 2, sums[r][v], LANES);
+  } else if (!narrows && moves_in_registers(gemm, vectors)) {
+    EACH_SUM(r, v) {
+      char *to = out + r * stride + v * VECTOR_BYTES;
+      if (VECTOR_BYTES == 64 && v == vectors - 1)
+        store_part(to, (vu32)sums[r][v], last * SUM_BYTES);
+      else
+        store(to, (vu32)sums[r][v]);
+    }
+  } else {
+    tile_sums edge;
+    EACH_SUM(r, v) edge[r][v] = sums[r][v];
+    write_edge(gemm, row, rows, edge);
+  }
+}
+
+TG_INLINE void add_outer_product(const char *const *left, int64_t at, const int left_bytes,
+                                 const char *panel, const int rows, const int vectors,
+                                 tile_sums sums) {
+  vu32 right[PANEL_VECTORS];
+  UNROLL for (int v = 0; v < vectors; v++) right[v] = load_factors(panel + v * PANEL_VECTOR_BYTES);
+  UNROLL for (int r = 0; r < rows; r++) {
+    vu32 factors = splat_factors(left[r] + at, left_bytes);
+    UNROLL for (int v = 0; v < vectors; v++) sums[r][v] =
+        multiply_add(factors, right[v], sums[r][v]);
+  }
+}
+
+TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors) {
+  const tg_gemm *gemm = walk->gemm;
+  const int64_t row = walk->row, step = walk->left_step, end = gemm->depth / GROUP * step;
+  const int64_t panel_stride = walk->panel_stride, ahead_step = walk->ahead_step;
+  const char *panel = gemm->panel, *ahead = walk->ahead;
+  tile_sums sums;
+  start_sums(gemm, row, rows, vectors, sums);
+  int64_t segment = 0;
+  do {
+    const char *left[MAX_TILE_ROWS];
+    if (gemm->pointers) {
+      const char *const *pointers = gemm->pointers + segment * gemm->pointer_stride + row;
+      UNROLL for (int r = 0; r < rows; r++) left[r] = pointers[r] + gemm->left_offset;
+    } else {
+      UNROLL for (int r = 0; r < rows; r++) left[r] = gemm->left + (row + r) * gemm->left_stride;
+    }
+    for (int64_t at = 0; at != end; at += step, panel += panel_stride, ahead += ahead_step) {
+      __builtin_prefetch(ahead, 0, 2);
+      add_outer_product(left, at, LANE_BYTES, panel, rows, vectors, sums);
+    }
+    if (gemm->depth % GROUP) {
+      add_outer_product(left, end, ELEMENT_BYTES, panel, rows, vectors, sums);
+      panel += panel_stride;
+    }
+  } while (++segment < gemm->segments);
+  write_sums(gemm, row, rows, vectors, sums);
+}
+
+#define TILES_OF_ROWS(X, vectors) \
+  X(1, vectors) X(2, vectors) X(3, vectors) X(4, vectors) X(5, vectors) X(6, vectors)
+#define TALL_TILES(X, vectors) TILES_OF_ROWS(X, vectors) X(7, vectors) X(8, vectors)
+#if VECTOR_REGISTERS == 32
+#define TILES(X) TALL_TILES(X, 1) TALL_TILES(X, 2) TALL_TILES(X, 3) TILES_OF_ROWS(X, 4)
+#else
+#define TILES(X) TALL_TILES(X, 1) TILES_OF_ROWS(X, 2)
+#endif
+
+#define DEFINE_TILE(rows, vectors) \
+  static void tile_##rows##_by_##vectors(tile_walk *walk) { multiply_tile(walk, rows, vectors); }
+TILES(DEFINE_TILE)
+
+#define LIST_TILE(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##_by_##vectors,
+static void (*const tiles[PANEL_VECTORS][MAX_TILE_ROWS])(tile_walk *) = {TILES(LIST_TILE)};
+
+/* The last two tiles share their rows evenly, as a thin one would wait on its own sums. */
+TG_INLINE int64_t next_tile_rows(int64_t left, int64_t most) {
+  return left >= 2 * most ? most : left > most ? (left + 1) / 2 : left;
+}
+
+static void multiply(const tg_gemm *gemm) {
+  int64_t vectors = tg_ceil_div(gemm->columns, LANES);
+  int64_t most = vectors == PANEL_VECTORS ? WIDE_TILE_ROWS : MAX_TILE_ROWS;
+  tile_walk walk = {
+      .gemm = gemm,
+      .left_step = gemm->left_step && GROUP == 1 ? gemm->left_step : LANE_BYTES,
+      .panel_stride = gemm->panel_stride ? gemm->panel_stride : vectors * PANEL_VECTOR_BYTES,
+      .ahead = gemm->panel,
+  };
+  int64_t steps = 0;
+  if (gemm->ahead_bytes && gemm->rows) {
+    steps = tg_ceil_div(gemm->depth, GROUP) * tg_max(gemm->segments, 1);
+    walk.ahead = gemm->ahead;
+    walk.ahead_step =
+        tg_min(64, tg_ceil_div(gemm->ahead_bytes, steps * tg_ceil_div(gemm->rows, most)));
+  }
+  for (int64_t rows; walk.row < gemm->rows; walk.row += rows) {
+    rows = next_tile_rows(gemm->rows - walk.row, most);
+    tiles[vectors - 1][rows - 1](&walk);
+    walk.ahead += steps * walk.ahead_step;
+  }
+}
