@@ -1,7 +1,7 @@
 /* The StableHLO spec as plain loops: the oracle, and the way that ops with no kernel run.
  *
- * It takes verified ops with static shapes and no calls, tuples or quantized types, which
- * tg_normalise removes. Temporaries go in child scopes and are freed before it returns. */
+ * It takes verified ops with static shapes and no calls, tuples, collectives or quantized types,
+ * which tg_normalise removes. Temporaries are freed before it returns. */
 #pragma once
 
 #include "ir/graph.h"
