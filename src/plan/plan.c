@@ -40,6 +40,9 @@ void tg_print_plan(tg_text *text, const tg_plan *plan) {
     bool is_placed = buffer->kind != TG_BUFFER_TEMPORARY || buffer->slot == TG_SLOT_ARENA;
     if (buffer->id == id && is_placed) print_buffer(text, buffer);
   }
+  TG_EACH(rescue, plan->rescues)
+    tg_print(text, "  argument %d moves to arena + %lld if result %d is given its place\n",
+             rescue->argument, (long long)rescue->offset, rescue->result);
   if (plan->frozen_steps.count) tg_print(text, "once:\n");
   print_steps(text, &plan->frozen_steps, 2);
   tg_print(text, "each run:\n");

@@ -13,6 +13,13 @@ typedef struct tg_needs {
   int64_t step_scratch_bytes; /* for each worker */
 } tg_needs;
 
+/* A donated argument that is still read after its result has been written. A run that is given one
+ * address for both first copies the argument to `offset` in the arena. */
+typedef struct tg_rescue {
+  int argument, result;
+  int64_t offset;
+} tg_rescue;
+
 typedef struct tg_plan {
   const tg_function *function; /* for its signature */
   tg_steps steps;
@@ -26,6 +33,7 @@ typedef struct tg_plan {
   tg_needs needs, frozen_needs;
   int64_t kept_bytes;
   int slot_count;
+  TG_LIST(tg_rescue) rescues;
 } tg_plan;
 
 void tg_print_plan(tg_text *text, const tg_plan *plan);

@@ -5,6 +5,8 @@
 #include "runtime/parallel.h"
 #include "runtime/profile.h"
 
+#include <string.h>
+
 struct tg_prepared {
   const tg_plan *plan;
   char *kept;
@@ -29,12 +31,19 @@ static void bind(uintptr_t *slots, const tg_prepared *prepared, void *const *arg
   const tg_plan *plan = prepared->plan;
   slots[TG_SLOT_ZERO] = 0;
   slots[TG_SLOT_KEPT] = (uintptr_t)prepared->kept;
-  slots += TG_SLOT_FIRST_ARGUMENT;
+  uintptr_t *next = slots + TG_SLOT_FIRST_ARGUMENT;
   for (int i = 0; i < plan->arguments.count; i++) {
     void *frozen = prepared->frozen_arguments[i];
-    *slots++ = (uintptr_t)(frozen ? frozen : arguments[i]);
+    *next++ = (uintptr_t)(frozen ? frozen : arguments[i]);
   }
-  for (int i = 0; results && i < plan->results.count; i++) *slots++ = (uintptr_t)results[i];
+  if (!results) return;
+  for (int i = 0; i < plan->results.count; i++) *next++ = (uintptr_t)results[i];
+  TG_EACH(rescue, plan->rescues) {
+    if (arguments[rescue->argument] != results[rescue->result]) continue;
+    const tg_buffer *argument = plan->arguments.items[rescue->argument];
+    slots[argument->slot] = slots[TG_SLOT_ARENA] + rescue->offset;
+    memcpy((void *)slots[argument->slot], arguments[rescue->argument], argument->bytes);
+  }
 }
 
 static void run_steps(TG_UNUSED tg_scope *scope, void *context) {

@@ -79,8 +79,10 @@ static bool plan_count(loop_planner *p) {
     loop->limit.buffer->data = constant->data;
   } else if (!is_argument_of(p->condition, limit)) {
     loop->limit = tg_operand_view(p->s, limit);
-  } else {
+  } else if (passes_through(p, limit->index)) {
     loop->limit = p->arguments[limit->index];
+  } else {
+    return false;
   }
   TG_EACH(counter, loop->counters)
     if (counter->value.buffer == p->homes[index].buffer) {
