@@ -16,14 +16,16 @@ find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET sleef jansson)
 
+add_library(tegula_warnings INTERFACE)
+target_compile_definitions(tegula_warnings INTERFACE _GNU_SOURCE)
+target_compile_options(tegula_warnings INTERFACE
+  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+
 add_library(tegula_settings INTERFACE)
 target_include_directories(tegula_settings INTERFACE include src)
-target_compile_definitions(tegula_settings INTERFACE _GNU_SOURCE)
 # Kernels ask for fused multiply-adds by name, so that the reference evaluator gets none.
-target_compile_options(tegula_settings INTERFACE
-  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-  -ffp-contract=off -fno-math-errno)
-target_link_libraries(tegula_settings INTERFACE PkgConfig::LIBRARIES OpenMP::OpenMP_C m)
+target_compile_options(tegula_settings INTERFACE -ffp-contract=off -fno-math-errno)
+target_link_libraries(tegula_settings INTERFACE tegula_warnings PkgConfig::LIBRARIES OpenMP::OpenMP_C m)
 
 set(FLAGS_avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mf16c -mbmi2)
 set(FLAGS_avx2 -mavx2 -mfma -mf16c)
@@ -57,6 +59,19 @@ endif()
 
 add_library(tegula_static STATIC ${objects})
 set_target_properties(tegula_static PROPERTIES OUTPUT_NAME tegula)
+set_source_files_properties(src/api/library.c PROPERTIES
+  COMPILE_DEFINITIONS TG_VERSION="${PROJECT_VERSION}")
+
+add_library(tegula SHARED ${objects})
+target_include_directories(tegula INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(tegula PRIVATE tegula_settings)
+
+# The front ends, which see only the public API.
+file(GLOB front_ends CONFIGURE_DEPENDS src/*/CMakeLists.txt python/CMakeLists.txt)
+foreach(list_file ${front_ends})
+  cmake_path(GET list_file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
 
 if(TEGULA_TESTS)
   enable_testing()

@@ -8,3 +8,13 @@ void *tg_heap_allocate(size_t bytes);
 
 /* `bytes` is what the block was allocated with. NULL is ignored. */
 void tg_heap_free(void *block, size_t bytes);
+
+/* The bytes that are allocated and not yet freed. */
+size_t tg_heap_in_use(void);
+
+/* Allocations that would take the bytes in use past `bytes` fail. 0 is no limit. */
+void tg_heap_set_limit(size_t bytes);
+
+/* For tests: the nth allocation from now fails, or none if `nth` is 0. Returns what was left of the
+ * previous count, which is 0 if that failure happened. */
+int64_t tg_heap_fail_at(int64_t nth);

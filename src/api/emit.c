@@ -1,0 +1,49 @@
+/* Printing a program at a stage of compiling. */
+#include "api/pipeline.h"
+#include "ir/print.h"
+#include "schedule/schedule.h"
+
+#include <string.h>
+
+typedef struct emission {
+  const tg_program *program;
+  const tg_options *options;
+  const tg_array *inputs;
+  int input_count;
+  const char *stage;
+  char **text;
+} emission;
+
+static const tg_module *module_at(tg_scope *scope, const emission *call, tg_stage stage) {
+  const tg_binding *binding = tg_bind(scope, call->program, call->options);
+  if (binding->signature.is_dynamic && !call->input_count)
+    tg_raise(scope, TG_BAD_ARGUMENT, binding->entry->location,
+             "the program has dynamic dimensions, so it needs inputs to take their sizes from");
+  if (binding->signature.is_dynamic)
+    binding = tg_bind_shapes(scope, binding, call->inputs, call->input_count);
+  return tg_run_passes(scope, binding, stage);
+}
+
+static tg_stage find_stage(tg_scope *scope, const char *name) {
+  for (tg_stage stage = 0; stage < TG_STAGE_COUNT; stage++)
+    if (!strcmp(name, tg_stage_name(stage))) return stage;
+  tg_raise(scope, TG_BAD_ARGUMENT, NULL, "cannot emit '%s'; try stablehlo, ttnn, plan or python",
+           name);
+}
+
+static void emit(tg_scope *scope, void *context) {
+  const emission *call = context;
+  tg_text text = {.scope = scope};
+  if (!strcmp(call->stage, "stablehlo"))
+    tg_print_module(&text, call->program->module);
+  else if (!strcmp(call->stage, "plan"))
+    tg_print_plan(&text, tg_schedule(scope, module_at(scope, call, TG_STAGE_TTNN)));
+  else
+    tg_print_module(&text, module_at(scope, call, find_stage(scope, call->stage)));
+  *call->text = tg_export_string(scope, text.data);
+}
+
+tg_status tg_program_emit(tg_program *program, const tg_options *options, const tg_array *inputs,
+                          int input_count, const char *stage, char **text) {
+  return tg_guard(emit, &(emission){program, options, inputs, input_count, stage, text});
+}

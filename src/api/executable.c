@@ -1,0 +1,70 @@
+#include "api/executable.h"
+
+#include "api/pipeline.h"
+#include "api/shape_cache.h"
+#include "api/statistics.h"
+#include "schedule/schedule.h"
+
+static void compile_static(TG_UNUSED tg_scope *scope, tg_scope *kept, tg_executable *executable) {
+  tg_binding *binding = &executable->binding;
+  const tg_options *options = &binding->options;
+  const tg_module *module =
+      tg_run_passes(kept, binding, options->reference ? TG_STAGE_NORMALISED : TG_STAGE_TTNN);
+  executable->function = module->functions.items[0];
+  tg_describe_outputs(kept, &binding->signature, executable->function);
+  if (!options->reference) {
+    executable->plan = tg_schedule(kept, module);
+    executable->prepared =
+        tg_prepare(kept, executable->plan, binding->frozen_data, options->threads);
+  }
+  executable->statistics = tg_count_work(executable->function, executable->plan);
+}
+
+tg_executable *tg_make_executable(tg_scope *scope, tg_scope *kept, const tg_binding *binding) {
+  tg_executable *executable = TG_NEW(kept, tg_executable);
+  executable->references = 1;
+  executable->binding = *binding;
+  if (binding->signature.is_dynamic)
+    executable->cache = tg_new_shape_cache(kept);
+  else
+    compile_static(scope, kept, executable);
+  executable->statistics.threads = binding->options.threads;
+  tg_bequeath(kept, &executable->scope);
+  return executable;
+}
+
+typedef struct compilation {
+  tg_program *program;
+  const tg_options *options;
+  tg_executable **executable;
+} compilation;
+
+static void compile(tg_scope *scope, void *context) {
+  const compilation *call = context;
+  tg_scope *kept = tg_child_scope(scope);
+  tg_hold_program(kept, call->program);
+  *call->executable = tg_make_executable(scope, kept, tg_bind(kept, call->program, call->options));
+}
+
+tg_status tg_compile(tg_program *program, const tg_options *options, tg_executable **executable) {
+  *executable = NULL;
+  return tg_guard(compile, &(compilation){program, options, executable});
+}
+
+void tg_drop_executable(tg_executable *executable) {
+  if (executable && --executable->references == 0) tg_release_heir(&executable->scope);
+}
+
+void tg_executable_release(tg_executable *executable) {
+  tg_executable *origin = executable ? executable->origin : NULL;
+  tg_drop_executable(executable);
+  tg_drop_executable(origin);
+}
+
+const tg_signature *tg_executable_signature(const tg_executable *executable) {
+  return &executable->binding.signature;
+}
+
+tg_statistics tg_executable_statistics(const tg_executable *executable) {
+  return executable->statistics;
+}

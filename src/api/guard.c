@@ -1,0 +1,50 @@
+#include "api/guard.h"
+
+#include "api/float_mode.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Thread_local char last_error[TG_MESSAGE_BYTES];
+
+const char *tg_last_error(void) { return last_error; }
+
+tg_status tg_guard_lightly(tg_guarded *body, void *context) {
+  tg_scope scope;
+  memset(&scope, 0, offsetof(tg_scope, message));
+  tg_float_mode callers_mode = tg_enter_default_float_mode();
+  tg_status status = tg_try(&scope, body, context);
+  tg_restore_float_mode(callers_mode);
+  tg_scope_release(&scope);
+  if (status != TG_OK) memcpy(last_error, scope.message, strlen(scope.message) + 1);
+  return status;
+}
+
+tg_status tg_guard(tg_guarded *body, void *context) {
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* static, so it cannot fail */
+  locale_t callers_locale = uselocale(plain);
+  tg_status status = tg_guard_lightly(body, context);
+  uselocale(callers_locale);
+  freelocale(plain);
+  return status;
+}
+
+void tg_bequeath(tg_scope *scope, tg_scope *heir) {
+  heir->chunks = scope->chunks;
+  heir->cleanups = scope->cleanups;
+  *scope = (tg_scope){.parent = scope->parent, .exit = scope->exit};
+}
+
+void tg_release_heir(tg_scope *heir) {
+  tg_scope outside = {.chunks = heir->chunks, .cleanups = heir->cleanups};
+  tg_scope_release(&outside);
+}
+
+char *tg_export_string(tg_scope *scope, const char *text) {
+  char *copy = strdup(text ? text : "");
+  if (!copy) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory");
+  return copy;
+}
+
+void tg_string_free(char *text) { free(text); }

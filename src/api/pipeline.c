@@ -1,0 +1,85 @@
+#include "api/pipeline.h"
+
+#include "api/unsupported.h"
+#include "ir/verify.h"
+#include "lower/lower.h"
+#include "simplify/simplify.h"
+
+#include <string.h>
+
+typedef const tg_module *pass(tg_scope *scope, const tg_module *module, const tg_binding *binding);
+
+static bool takes_dynamic_shapes(const tg_function *function) {
+  TG_EACH(argument, function->body->arguments)
+    if (!tg_is_static((*argument)->type)) return true;
+  return false;
+}
+
+static void mark_frozen(tg_scope *scope, tg_function *function, const tg_binding *binding) {
+  int count = function->body->arguments.count;
+  if (count != binding->argument_count)
+    tg_raise(scope, TG_UNSUPPORTED, function->location, "the entry's arguments cannot be passed");
+  function->parameters = tg_duplicate(scope, function->parameters, count, sizeof(tg_parameter));
+  for (int i = 0; i < count; i++) {
+    if (!binding->frozen_data[i]) continue;
+    function->parameters[i].is_frozen = true;
+    function->parameters[i].aliased_result = -1;
+  }
+}
+
+static const tg_module *normalise(tg_scope *scope, const tg_module *module,
+                                  const tg_binding *binding) {
+  const tg_type **types = takes_dynamic_shapes(binding->entry) ? binding->argument_types : NULL;
+  tg_module *normalised = tg_normalise(scope, module, binding->entry, types);
+  mark_frozen(scope, normalised->functions.items[0], binding);
+  tg_refuse_unsupported(scope, normalised);
+  return normalised;
+}
+
+static const tg_module *simplify(tg_scope *scope, const tg_module *module,
+                                 const tg_binding *binding) {
+  return tg_simplify(scope, module, !binding->options.no_folding);
+}
+
+static const tg_module *lower(tg_scope *scope, const tg_module *module,
+                              TG_UNUSED const tg_binding *binding) {
+  return tg_lower(scope, module);
+}
+
+static const tg_module *recognise(tg_scope *scope, const tg_module *module,
+                                  TG_UNUSED const tg_binding *binding) {
+  return tg_recognise(scope, module);
+}
+
+static const tg_module *apply_target(tg_scope *scope, const tg_module *module,
+                                     const tg_binding *binding) {
+  if (strcmp(binding->options.target, "cpu") != 0)
+    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "unknown target '%s'", binding->options.target);
+  return module;
+}
+
+static const struct {
+  const char *stage;
+  pass *run;
+} passes[TG_STAGE_COUNT] = {
+    [TG_STAGE_NORMALISED] = {"normalised", normalise},
+    [TG_STAGE_SIMPLIFIED] = {"simplified", simplify},
+    [TG_STAGE_LOWERED] = {"lowered", lower},
+    [TG_STAGE_RECOGNISED] = {"recognised", recognise},
+    [TG_STAGE_TTNN] = {"ttnn", apply_target},
+};
+
+const char *tg_stage_name(tg_stage stage) { return passes[stage].stage; }
+
+static void verify(tg_scope *scope, void *module) { tg_verify(scope, module); }
+
+const tg_module *tg_run_passes(tg_scope *scope, const tg_binding *binding, tg_stage last) {
+  const tg_module *module = binding->program->module;
+  for (tg_stage stage = 0; stage <= last; stage++) {
+    module = passes[stage].run(scope, module, binding);
+    if (binding->options.verify && tg_try(scope, verify, (void *)module) != TG_OK)
+      tg_raise(scope, scope->status, NULL, "the %s program is invalid: %s", passes[stage].stage,
+               scope->message);
+  }
+  return module;
+}

@@ -1,0 +1,115 @@
+#include "api/shape_cache.h"
+
+#include "base/limits.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct tg_shape_cache {
+  int count;
+  tg_executable *entries[TG_MAX_SPECIALISATIONS]; /* the most recently used first */
+};
+
+/* One lock for all caches, held only to search and reorder, so that a fork can wait for it. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock(void) { pthread_mutex_lock(&mutex); }
+static void unlock(void) { pthread_mutex_unlock(&mutex); }
+
+__attribute__((constructor)) static void survive_forks(void) {
+  pthread_atfork(lock, unlock, unlock);
+}
+
+static void drop_entries(void *resource) {
+  tg_shape_cache *cache = resource;
+  for (int i = 0; i < cache->count; i++) tg_drop_executable(cache->entries[i]);
+}
+
+tg_shape_cache *tg_new_shape_cache(tg_scope *scope) {
+  tg_shape_cache *cache = TG_NEW(scope, tg_shape_cache);
+  tg_defer(scope, drop_entries, cache);
+  return cache;
+}
+
+/* The inputs' dtypes and ranks are already checked. */
+static bool is_for(const tg_executable *entry, const tg_array *inputs) {
+  const tg_signature *signature = &entry->binding.signature;
+  for (int i = 0; i < signature->input_count; i++) {
+    const tg_shape *shape = &inputs[i].shape;
+    if (memcmp(signature->inputs[i].shape.dims, shape->dims, shape->rank * sizeof(int64_t)) != 0)
+      return false;
+  }
+  return true;
+}
+
+/* Overwrites entry `at`, and gives the caller a reference. */
+static void put_first(tg_shape_cache *cache, int at, tg_executable *entry) {
+  memmove(cache->entries + 1, cache->entries, at * sizeof(tg_executable *));
+  cache->entries[0] = entry;
+  entry->references++;
+}
+
+static tg_executable *find(tg_shape_cache *cache, const tg_array *inputs) {
+  tg_executable *found = NULL;
+  lock();
+  for (int i = 0; i < cache->count && !found; i++)
+    if (is_for(cache->entries[i], inputs)) put_first(cache, i, found = cache->entries[i]);
+  unlock();
+  return found;
+}
+
+static void insert(tg_shape_cache *cache, tg_executable *entry) {
+  lock();
+  tg_executable *evicted =
+      cache->count == TG_MAX_SPECIALISATIONS ? cache->entries[--cache->count] : NULL;
+  put_first(cache, cache->count++, entry);
+  unlock();
+  tg_drop_executable(evicted);
+}
+
+typedef struct request {
+  tg_executable *executable;
+  const tg_array *inputs;
+  int count;
+  tg_executable *result;
+} request;
+
+/* Two threads that miss at once both compile; the spare entry ages out. */
+static void specialise(tg_scope *scope, void *context) {
+  request *call = context;
+  tg_executable *general = call->executable;
+  tg_check_inputs(scope, &general->binding.signature, call->inputs, call->count);
+  tg_executable *found = general->cache ? find(general->cache, call->inputs) : general;
+  if (!found) {
+    tg_scope *kept = tg_child_scope(scope);
+    found = tg_make_executable(scope, kept,
+                               tg_bind_shapes(kept, &general->binding, call->inputs, call->count));
+    found->origin = general;
+    insert(general->cache, found);
+  }
+  if (found == general) found->references++;
+  if (found->origin) found->origin->references++;
+  call->result = found;
+}
+
+tg_status tg_specialise(tg_executable *executable, const tg_array *inputs, int input_count,
+                        tg_executable **specialised) {
+  request call = {executable, inputs, input_count, NULL};
+  tg_status status = tg_guard(specialise, &call);
+  *specialised = call.result;
+  return status;
+}
+
+static void release_executable(void *executable) { tg_executable_release(executable); }
+
+tg_executable *tg_executable_for(tg_scope *scope, tg_executable *executable, const tg_array *inputs,
+                                 int count) {
+  if (!executable->cache) {
+    tg_check_inputs(scope, &executable->binding.signature, inputs, count);
+    return executable;
+  }
+  request call = {executable, inputs, count, NULL};
+  specialise(scope, &call);
+  tg_defer(scope, release_executable, call.result);
+  return call.result;
+}

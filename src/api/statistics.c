@@ -1,0 +1,46 @@
+#include "api/statistics.h"
+
+#include <string.h>
+
+/* Each is roughly 10 us of one core. */
+enum { BRIEF_BYTES = 1 << 18, BRIEF_FLOPS = 1 << 20, BRIEF_STEPS = 64 };
+
+static bool is_check(const tg_op *op) {
+  const char *target = tg_get_string(op, TG_KEY_CALL_TARGET_NAME);
+  return !strncmp(target ? target : tg_ops[op->code].name, "check.", strlen("check."));
+}
+
+static bool is_control_flow(const tg_op *op) {
+  return op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE;
+}
+
+static void count_ops(const tg_block *block, tg_statistics *statistics) {
+  TG_EACH(each, block->ops) {
+    const tg_op *op = *each;
+    if (is_check(op) || op->code == TG_OP_CONSTANT) continue;
+    statistics->ops++;
+    if (is_control_flow(op))
+      TG_EACH(region, op->regions) count_ops(*region, statistics);
+    else
+      statistics->host_ops += !tg_is_ttnn(op->code);
+  }
+}
+
+static bool is_brief(const tg_plan *plan) {
+  double flops = 0, bytes = 0;
+  TG_EACH(each, plan->steps) {
+    const tg_step *step = *each;
+    if (step->kind == TG_STEP_LOOP || step->kind == TG_STEP_BRANCH || step->kind == TG_STEP_HOST)
+      return false;
+    flops += step->flops;
+    bytes += step->bytes;
+  }
+  return plan->steps.count <= BRIEF_STEPS && flops <= BRIEF_FLOPS && bytes <= BRIEF_BYTES;
+}
+
+tg_statistics tg_count_work(const tg_function *function, const tg_plan *plan) {
+  tg_statistics statistics = {.is_brief = plan && is_brief(plan)};
+  count_ops(function->body, &statistics);
+  if (!plan) statistics.host_ops = statistics.ops;
+  return statistics;
+}

@@ -1,0 +1,39 @@
+#include "cli/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void print_outputs(const tg_array *outputs, int count) {
+  for (int i = 0; i < count; i++) {
+    char *text;
+    require(tg_array_to_string(&outputs[i], &text));
+    puts(text);
+    tg_string_free(text);
+  }
+}
+
+static int run(const command_line *line) {
+  job work = load_job(line);
+  tg_executable *executable = compile_file(line->files[0], &work);
+  int count = tg_executable_signature(executable)->output_count;
+  tg_array *outputs = allocate(count, sizeof *outputs);
+  require(tg_run(executable, work.inputs, work.input_count, outputs, count));
+  print_outputs(outputs, count);
+  free_arrays(outputs, count);
+  tg_executable_release(executable);
+  free_job(&work);
+  return EXIT_SUCCESS;
+}
+
+const command run_command = {
+    .name = "run",
+    .summary = "Run a program, and print or save its outputs",
+    .example = "tegula run model.mlir --weights weights.safetensors --input x.npy --output y.npy",
+    .takes_inputs = true,
+    .options =
+        (const option_spec[]){
+            {"output", "Y.npy", "where the next output goes; give one for each, or none", NULL},
+            {"reference", NULL, "use the slow reference evaluator", NULL},
+            {0}},
+    .run = run,
+};
