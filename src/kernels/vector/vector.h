@@ -46,11 +46,35 @@ TG_INLINE vu32 load(const void *from) {
 }
 TG_INLINE void store(void *to, vu32 v) { memcpy(to, &v, sizeof v); }
 
+/* 0, 1, 2, ... */
+TG_INLINE vi32 lane_numbers(void) {
+#if VECTOR_BYTES == 64
+  return (vi32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+#elif VECTOR_BYTES == 32
+  return (vi32){0, 1, 2, 3, 4, 5, 6, 7};
+#else
+  return (vi32){0, 1, 2, 3};
+#endif
+}
+
 /* The first `bytes` bytes (0 to VECTOR_BYTES), touching no others. The rest load as zeros. */
 TG_INLINE vu32 load_part(const void *from, int64_t bytes) {
 #if defined(__AVX512F__)
   return (vu32)_mm512_maskz_loadu_epi8(_bzhi_u64(~0ULL, bytes), from);
 #else
+#if defined(__AVX2__)
+  if (bytes % 4 == 0)
+    return (vu32)_mm256_maskload_epi32(from, (__m256i)(lane_numbers() < (int32_t)(bytes / 4)));
+#else
+  if (bytes == VECTOR_BYTES) return load(from);
+  if (bytes % 4 == 0) {
+    uint32_t words[3] = {0};
+    UNROLL for (int64_t i = 0; i < 3; i++) {
+      if (4 * i < bytes) memcpy(&words[i], (const char *)from + 4 * i, 4);
+    }
+    return (vu32){words[0], words[1], words[2], 0};
+  }
+#endif
   vu32 v = {0};
   memcpy(&v, from, bytes);
   return v;
@@ -60,7 +84,20 @@ TG_INLINE void store_part(void *to, vu32 v, int64_t bytes) {
 #if defined(__AVX512F__)
   _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ULL, bytes), (__m512i)v);
 #else
-  memcpy(to, &v, bytes);
+  if (bytes == VECTOR_BYTES) {
+    store(to, v);
+  } else if (bytes % 4 == 0) {
+#if defined(__AVX2__)
+    _mm256_maskstore_epi32(to, (__m256i)(lane_numbers() < (int32_t)(bytes / 4)), (__m256i)v);
+#else
+    UNROLL for (int64_t i = 0; i < 3; i++) {
+      if (4 * i < bytes) memcpy((char *)to + 4 * i, &(uint32_t){v[i]}, 4);
+    }
+#endif
+  } else {
+    vu32 spilled = v;
+    memcpy(to, &spilled, bytes);
+  }
 #endif
 }
 
@@ -92,12 +129,6 @@ TG_INLINE vf32 splat_f32(float x) { return x - (vf32){0}; }
 TG_INLINE vf64 splat_f64(double x) { return x - (vf64){0}; }
 TG_INLINE vu32 splat_u32(uint32_t x) { return x - (vu32){0}; }
 TG_INLINE vu64 splat_u64(uint64_t x) { return x - (vu64){0}; }
-
-/* 0, 1, 2, ... */
-TG_INLINE vi32 lane_numbers(void) {
-  static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return (vi32)load(numbers);
-}
 
 /* Lanes of `a` where the mask is set, else of `b`; for any lane type. */
 #define SELECT(mask, a, b) \
