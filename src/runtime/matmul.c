@@ -1,0 +1,215 @@
+/* Dividing a matmul into blocks, and feeding each to the product kernels. */
+#include "plan/matmul.h"
+#include "runtime/parallel.h"
+
+typedef struct matmul_run {
+  const tg_step *step;
+  const tg_frame *frame;
+  int64_t row_blocks, column_blocks;
+} matmul_run;
+
+/* A task's part of one matrix of the result. `left` and `out` point at its first element, and
+ * `right` at the start of the matrix. */
+typedef struct block {
+  const tg_step *step;
+  const tg_frame *frame;
+  int worker;
+  int64_t batch, row, rows, column, columns;
+  const char *left, *right;
+  char *out;
+  int64_t out_bytes;
+  bool has_panels; /* scratch holds them from the last task */
+} block;
+
+static void finish(const block *b, int64_t row, int64_t rows) {
+  const tg_matmul *m = b->step->detail;
+  if (!b->step->epilogue) return;
+  if (m->is_swapped)
+    tg_run_epilogue(b->step, b->frame, b->worker, b->batch * m->columns + b->column, b->columns, 0,
+                    1);
+  else
+    tg_run_epilogue(b->step, b->frame, b->worker, b->batch * m->rows + b->row + row, rows,
+                    b->column, b->columns);
+}
+
+static void multiply_as_dots(const block *b) {
+  const tg_matmul *m = b->step->detail;
+  const int64_t bytes = m->kernel->element_bytes, stride = tg_column_stride(&m->right) * bytes;
+  m->kernel->multiply_dots(&(tg_dots){.rows = b->rows,
+                                      .columns = b->columns,
+                                      .depth = m->depth,
+                                      .left = b->left,
+                                      .left_stride = tg_row_stride(&m->left) * bytes,
+                                      .right = b->right + b->column * stride,
+                                      .right_stride = stride,
+                                      .out = b->out,
+                                      .out_stride = m->columns * b->out_bytes,
+                                      .narrows = m->narrows});
+  finish(b, 0, b->rows);
+}
+
+static const char *right_at(const block *b, int64_t k, int64_t column) {
+  const tg_matmul *m = b->step->detail;
+  int64_t offset = k * tg_row_stride(&m->right) + column * tg_column_stride(&m->right);
+  return b->right + offset * m->kernel->element_bytes;
+}
+
+static void pack(const block *b, int64_t k, int64_t depth, int64_t column, int64_t columns) {
+  const tg_matmul *m = b->step->detail;
+  m->kernel->pack(tg_scratch(b->frame, b->worker), right_at(b, k, column), depth, columns,
+                  tg_row_stride(&m->right), tg_column_stride(&m->right));
+}
+
+static const char *prepacked_at(const block *b, int64_t k, int64_t column) {
+  const tg_matmul *m = b->step->detail;
+  int64_t columns = tg_min(m->kernel->panel_columns, m->columns - column);
+  return b->right + tg_panel_bytes(m->kernel, m->depth, column) +
+         tg_panel_bytes(m->kernel, k, columns);
+}
+
+/* While a band of rows works on a panel, it fetches its share of that panel's twin in the block
+ * that comes next. */
+static void look_ahead_in_panels(const block *b, int64_t k, int64_t row, int64_t column,
+                                 tg_gemm *gemm) {
+  const tg_matmul *m = b->step->detail;
+  k += gemm->depth;
+  if (k == m->depth) {
+    k = 0;
+    column += b->columns;
+    if (column >= m->columns) return;
+  }
+  int64_t bytes = tg_panel_bytes(m->kernel, tg_min(m->block_depth, m->depth - k), gemm->columns);
+  int64_t share = gemm->rows == b->rows ? bytes : bytes * gemm->rows / b->rows;
+  gemm->ahead = prepacked_at(b, k, column) + (row ? bytes * row / b->rows : 0);
+  gemm->ahead_bytes = share;
+}
+
+/* Points `gemm` at the panel that starts at depth `k` and the block's column `c`. */
+static void find_panel(const block *b, int64_t k, int64_t row, int64_t c, tg_gemm *gemm) {
+  const tg_matmul *m = b->step->detail;
+  const int64_t column = b->column + c;
+  gemm->panel = tg_scratch(b->frame, b->worker);
+  gemm->panel_stride = gemm->ahead_bytes = 0;
+  if (m->method == TG_MATMUL_PREPACKED) {
+    gemm->panel = prepacked_at(b, k, column);
+    look_ahead_in_panels(b, k, row, column, gemm);
+  } else if (m->method == TG_MATMUL_PACKING && m->rows > m->band_rows) {
+    gemm->panel += tg_panel_bytes(m->kernel, gemm->depth, c);
+  } else if (m->method == TG_MATMUL_IN_PLACE && !(gemm->columns & (m->kernel->lanes - 1))) {
+    gemm->panel = right_at(b, k, column);
+    gemm->panel_stride = tg_row_stride(&m->right) * m->kernel->element_bytes;
+  } else if (row == 0) {
+    pack(b, k, gemm->depth, column, gemm->columns);
+  }
+}
+
+static void multiply_band(const block *b, int64_t k, int64_t depth, int64_t row, int64_t rows) {
+  const tg_matmul *m = b->step->detail;
+  const tg_gemm_kernel *kernel = m->kernel;
+  const bool is_last = k + depth == m->depth;
+  const int64_t width = kernel->panel_columns, sums_stride = width * kernel->sum_bytes;
+  const int64_t left_stride = tg_row_stride(&m->left) * kernel->element_bytes;
+  const int64_t left_step = tg_column_stride(&m->left) * kernel->element_bytes;
+  tg_gemm gemm = {.rows = rows,
+                  .depth = depth,
+                  .left = b->left + row * left_stride + k * left_step,
+                  .left_stride = left_stride,
+                  .left_step = left_step,
+                  .initial_stride = sums_stride,
+                  .out_stride = is_last ? m->columns * b->out_bytes : sums_stride,
+                  .narrows = is_last && m->narrows};
+  char *sums = tg_scratch(b->frame, b->worker) + m->sums_offset;
+  for (int64_t c = 0; c < b->columns; c += width) {
+    char *waiting =
+        m->block_depth < m->depth ? sums + (c * b->rows + row * width) * kernel->sum_bytes : NULL;
+    gemm.columns = tg_min(width, b->columns - c);
+    gemm.initial = k ? waiting : NULL;
+    gemm.out = is_last ? b->out + (row * m->columns + c) * b->out_bytes : waiting;
+    find_panel(b, k, row, c, &gemm);
+    kernel->multiply(&gemm);
+  }
+  if (is_last) finish(b, row, rows);
+}
+
+static void multiply_as_panels(const block *b) {
+  const tg_matmul *m = b->step->detail;
+  for (int64_t k = 0; k < m->depth; k += m->block_depth) {
+    int64_t depth = tg_min(m->block_depth, m->depth - k);
+    if (m->method == TG_MATMUL_PACKING && m->rows > m->band_rows && !b->has_panels)
+      pack(b, k, depth, b->column, b->columns);
+    for (int64_t row = 0, rows; row < b->rows; row += rows) {
+      rows = b->rows - row < m->band_rows + m->kernel->tile_rows ? b->rows - row : m->band_rows;
+      multiply_band(b, k, depth, row, rows);
+    }
+  }
+}
+
+/* Where part `index` of `parts` starts, when `size` is dealt out evenly in whole units. */
+static int64_t part_start(int64_t size, int64_t unit, int64_t parts, int64_t index) {
+  if (index == 0 || index == parts) return index ? size : 0;
+  return tg_ceil_div(size, unit) * index / parts * unit;
+}
+
+/* Tasks go through row blocks, then column blocks, then batches. */
+static void locate(const matmul_run *run, int64_t task, block *b) {
+  const tg_matmul *m = run->step->detail;
+  int64_t i = 0, j = 0, tile = m->kernel->tile_rows, width = m->kernel->panel_columns;
+  if (run->row_blocks > 1) i = task % run->row_blocks, task /= run->row_blocks;
+  if (run->column_blocks > 1) j = task % run->column_blocks, task /= run->column_blocks;
+  b->batch = task;
+  b->row = part_start(m->rows, tile, run->row_blocks, i);
+  b->rows = part_start(m->rows, tile, run->row_blocks, i + 1) - b->row;
+  b->column = part_start(m->columns, width, run->column_blocks, j);
+  b->columns = part_start(m->columns, width, run->column_blocks, j + 1) - b->column;
+  int64_t left = tg_matrix_offset(&m->left, task) + b->row * tg_row_stride(&m->left);
+  int64_t out = (task * m->rows + b->row) * m->columns + b->column;
+  b->left = tg_view_address(run->frame, &m->left) + left * m->kernel->element_bytes;
+  b->right = tg_view_address(run->frame, &m->right) +
+             tg_matrix_offset(&m->right, task) * m->kernel->element_bytes;
+  b->out = tg_view_address(run->frame, &m->out) + out * b->out_bytes;
+}
+
+static void run_blocks(void *context, int64_t begin, int64_t end, int worker) {
+  const matmul_run *run = context;
+  const tg_matmul *m = run->step->detail;
+  block b = {.step = run->step,
+             .frame = run->frame,
+             .worker = worker,
+             .out_bytes = tg_bytes_of(m->out.dtype)};
+  for (int64_t task = begin; task < end; task++) {
+    locate(run, task, &b);
+    b.has_panels = task > begin && b.row > 0 && m->block_depth == m->depth;
+    (m->method == TG_MATMUL_DOTS ? multiply_as_dots : multiply_as_panels)(&b);
+  }
+}
+
+/* Makes a few tasks into a number that the threads share evenly. Dividing columns costs nothing,
+ * while each block of rows reads or packs the right operand again. */
+static void balance(const tg_matmul *m, int64_t threads, matmul_run *run) {
+  int64_t tasks = m->batches * run->row_blocks * run->column_blocks;
+  if (tasks >= 16 * threads) return;
+  int64_t panels = tg_ceil_div(m->columns, m->kernel->panel_columns);
+  int64_t tiles = tg_ceil_div(m->rows, m->kernel->tile_rows);
+  if (m->batches % threads == 0 || (m->batches > 1 && tasks >= 6 * threads)) return;
+  int64_t spare_columns = tg_round_up(panels, threads) * m->kernel->panel_columns - m->columns;
+  if (panels >= threads && (spare_columns * 12 <= m->columns || tiles < 4 * threads) &&
+      m->rows <= 4 * m->columns)
+    run->column_blocks = tg_min(panels, tg_round_up(run->column_blocks, threads));
+  else
+    run->row_blocks = tg_min(tiles, tg_round_up(run->row_blocks, threads));
+}
+
+void tg_run_matmul(const tg_step *step, tg_frame *frame) {
+  enum { WORTH_SHARING_NANOSECONDS = 4000 };
+  const tg_matmul *m = step->detail;
+  matmul_run run = {step, frame, 1, 1};
+  if (m->rows > m->block_rows) run.row_blocks = tg_ceil_div(m->rows, m->block_rows);
+  if (m->columns > m->block_columns) run.column_blocks = tg_ceil_div(m->columns, m->block_columns);
+  bool is_shared = frame->threads > 1 && m->nanoseconds >= WORTH_SHARING_NANOSECONDS;
+  if (is_shared) balance(m, frame->threads, &run);
+  int64_t tasks = m->batches * run.row_blocks * run.column_blocks;
+  if (is_shared)
+    tg_parallel_for(frame, tasks, m->nanoseconds, run_blocks, &run);
+  else
+    run_blocks(&run, 0, tasks, 0);
+}
