@@ -1,5 +1,5 @@
 /* Trees of attributes to the op table's flat keys. */
-#include "ir/enum_names.h"
+#include "ir/spelling.h"
 #include "read/import/import.h"
 
 typedef TG_LIST(int64_t) int_list;
@@ -179,29 +179,20 @@ static bool try_key(tg_importer *m, tg_op *op, tg_key key, const tg_node *node) 
   return true;
 }
 
-/* Names that some op uses for one of our keys. */
-static const struct {
-  tg_opcode code;
-  tg_key key;
-  const char *name;
-} synonyms[] = {
-    {TG_OP_COMPOSITE, TG_KEY_CALLEE, "decomposition"},
-    {TG_OP_COMPOSITE, TG_KEY_CONFIG, "composite_attributes"},
-    {TG_OP_CUSTOM_CALL, TG_KEY_CALLEE, "called_computations"},
-    {TG_OP_CUSTOM_CALL, TG_KEY_CONFIG, "backend_config"},
-    {TG_OP_CUSTOM_CALL, TG_KEY_CONFIG, "mhlo.backend_config"},
-    {TG_OP_TTNN_PAD, TG_KEY_FILL_VALUE, "value"},
-};
-
 #define COUNT_KEY(...) +1 // NOLINT(bugprone-macro-parentheses)
 enum { STABLEHLO_KEY_COUNT = 0 TG_STABLEHLO_ATTRS(COUNT_KEY) };
 
 static void import_attribute(tg_importer *m, tg_op *op, const tg_node *node) {
   spend(m, 1);
-  for (size_t i = 0; i < TG_COUNT_OF(synonyms); i++)
-    if (synonyms[i].code == op->code && tg_span_is(node->name, synonyms[i].name) &&
-        try_key(m, op, synonyms[i].key, node))
+  static const tg_key renamed[] = {TG_KEY_CALLEE, TG_KEY_CONFIG, TG_KEY_FILL_VALUE};
+  for (size_t i = 0; i < TG_COUNT_OF(renamed); i++) {
+    const char *name = tg_spelling_of(op->code, renamed[i]);
+    if (name != tg_keys[renamed[i]].name && tg_span_is(node->name, name) &&
+        try_key(m, op, renamed[i], node))
       return;
+  }
+  if (tg_span_is(node->name, "backend_config") && try_key(m, op, TG_KEY_CONFIG, node)) return;
+  if (op->code == TG_OP_TTNN_FULL && tg_span_is(node->name, "shape")) return;
   bool is_known = false;
   for (int key = 0;
        node->name.length && key < (tg_is_ttnn(op->code) ? TG_KEY_COUNT : STABLEHLO_KEY_COUNT);

@@ -96,6 +96,15 @@ static tg_node parse_dimension_numbers(tg_parser *p) {
   return fields;
 }
 
+/* <2x3> */
+static tg_node parse_shape(tg_parser *p) {
+  tg_node list = {.kind = TG_NODE_LIST, .children = {0}};
+  for (tg_expect(p, '<'); tg_is_digit(tg_peek(p)); tg_accept(p, 'x'))
+    TG_PUSH(p->reader->scratch, list.children, tg_integer_node(tg_parse_size(p)));
+  tg_expect(p, '>');
+  return list;
+}
+
 static tg_node parse_dialect_attribute(tg_parser *p) {
   static const char *const with_fields[] = {"stablehlo.gather", "stablehlo.scatter",
                                             "stablehlo.dot", "stablehlo.conv", "chlo.ragged_dot"};
@@ -106,6 +115,7 @@ static tg_node parse_dialect_attribute(tg_parser *p) {
   }
   for (size_t i = 0; i < TG_COUNT_OF(with_fields); i++)
     if (tg_span_is(name, with_fields[i])) return parse_dimension_numbers(p);
+  if (tg_span_is(name, "ttnn.shape")) return parse_shape(p);
   const char *bracket = p->at;
   if (tg_span_is(name, "stablehlo") || tg_span_is(name, "chlo")) {
     tg_expect(p, '<');

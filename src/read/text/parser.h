@@ -72,6 +72,8 @@ void tg_parse_resources(tg_parser *p);
 
 /* types.c */
 
+/* Digits, or "?". */
+int64_t tg_parse_size(tg_parser *p);
 const tg_type *tg_parse_type(tg_parser *p);
 /* "a, b", or "(a, b)" */
 tg_type_list tg_parse_types(tg_parser *p);

@@ -71,7 +71,7 @@ static const tg_type *parse_quantized(tg_parser *p) {
 }
 
 /* Digit by digit, because the 0x3 of "0x3xf32" is no hexadecimal number. */
-static int64_t parse_size(tg_parser *p) {
+int64_t tg_parse_size(tg_parser *p) {
   if (tg_accept(p, '?')) return TG_DYNAMIC;
   int64_t size = 0;
   for (; p->at < p->end && tg_is_digit(*p->at); p->at++) {
@@ -86,7 +86,7 @@ static const tg_type *parse_tensor(tg_parser *p) {
   if (tg_peek(p) == '*') tg_fail(p, "tensors of unknown rank are not supported");
   TG_LIST(int64_t) dims = {0};
   while (tg_is_digit(tg_peek(p)) || tg_peek(p) == '?') {
-    TG_PUSH(p->reader->scratch, dims, parse_size(p));
+    TG_PUSH(p->reader->scratch, dims, tg_parse_size(p));
     tg_expect(p, 'x');
   }
   const tg_type *element = tg_parse_type(p);

@@ -1,4 +1,4 @@
-#include "ir/enum_names.h"
+#include "ir/spelling.h"
 
 static const tg_enum_names names[] = {
     [TG_KEY_COMPARISON_DIRECTION] = {"comparison_direction", {"EQ", "NE", "GE", "GT", "LE", "LT"}},
@@ -11,3 +11,12 @@ static const tg_enum_names names[] = {
 };
 
 const tg_enum_names *tg_enum_names_of(tg_key key) { return &names[key]; }
+
+const char *tg_spelling_of(tg_opcode code, tg_key key) {
+  if (code == TG_OP_COMPOSITE && key == TG_KEY_CALLEE) return "decomposition";
+  if (code == TG_OP_COMPOSITE && key == TG_KEY_CONFIG) return "composite_attributes";
+  if (code == TG_OP_CUSTOM_CALL && key == TG_KEY_CALLEE) return "called_computations";
+  if (code == TG_OP_CUSTOM_CALL && key == TG_KEY_CONFIG) return "mhlo.backend_config";
+  if (code == TG_OP_TTNN_PAD && key == TG_KEY_FILL_VALUE) return "value";
+  return tg_keys[key].name;
+}

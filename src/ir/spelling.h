@@ -1,4 +1,4 @@
-/* How MLIR spells the values of the ENUM attributes. */
+/* How MLIR spells attributes, for the reader and the printer. */
 #pragma once
 
 #include "base/common.h"
@@ -10,3 +10,6 @@ typedef struct tg_enum_names {
 } tg_enum_names;
 
 const tg_enum_names *tg_enum_names_of(tg_key key);
+
+/* The key's name, unless this op has another for it. */
+const char *tg_spelling_of(tg_opcode code, tg_key key);
