@@ -1,11 +1,10 @@
 #include "read/read.h"
 
+#include "read/bytecode/bytecode.h"
 #include "read/import/import.h"
 #include "read/text/text.h"
 
 static tg_span bytes_of(tg_source source) { return (tg_span){source.bytes, source.length}; }
-
-static bool is_bytecode(tg_source source) { return tg_span_starts(bytes_of(source), "ML\xefR"); }
 
 /* What a file that is not text seems to be, or NULL. */
 static const char *other_kind(tg_source source) {
@@ -34,11 +33,14 @@ static const char *other_kind(tg_source source) {
 tg_module *tg_read(tg_scope *scope, tg_source source) {
   tg_reader reader = {.scope = scope, .scratch = tg_child_scope(scope)};
   if (source.name) reader.file = tg_copy_string(scope, source.name, strlen(source.name));
-  const char *kind = other_kind(source);
+  tg_span artifact = tg_unwrap_exported(bytes_of(source));
+  const char *kind = tg_is_bytecode(artifact) ? NULL : other_kind(source);
   if (kind)
     tg_raise(scope, TG_BAD_PROGRAM, &(tg_location){.file = reader.file},
              "this is not StableHLO text or bytecode: it seems to be %s", kind);
-  tg_module *module = tg_import(&reader, tg_parse_text(&reader, source));
+  tg_module *module =
+      tg_import(&reader, tg_is_bytecode(artifact) ? tg_parse_bytecode(&reader, artifact)
+                                                  : tg_parse_text(&reader, source));
   tg_scope_release(reader.scratch);
   return module;
 }
@@ -52,7 +54,8 @@ tg_sources tg_split_sections(tg_scope *scope, tg_source source) {
   tg_sources sections = {0};
   tg_source rest = source;
   int lines = source.lines_before;
-  for (size_t at = 0; !is_bytecode(source) && at < source.length;) {
+  bool is_text = !tg_is_bytecode(tg_unwrap_exported(bytes_of(source)));
+  for (size_t at = 0; is_text && at < source.length;) {
     const char *start = source.bytes + at, *newline = memchr(start, '\n', source.length - at);
     tg_span line = {start, newline ? (size_t)(newline + 1 - start) : source.length - at};
     at += line.length;

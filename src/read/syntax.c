@@ -1,6 +1,7 @@
 #include "read/syntax.h"
 
 const tg_type tg_device_type = {.kind = TG_TYPE_TUPLE};
+const tg_type tg_unstated_type = {.kind = TG_TYPE_TUPLE};
 
 tg_raw_value *tg_add_raw_value(tg_reader *reader, tg_raw_values *list, const tg_type *type) {
   tg_raw_value *value = TG_NEW(reader->scratch, tg_raw_value);
@@ -52,9 +53,15 @@ const tg_type *tg_make_tensor_type(tg_reader *reader, const tg_type *element, tg
   return type;
 }
 
+enum { LONGEST_NAME = 4096 };
+
+const char *tg_name_text(tg_reader *reader, tg_span name) {
+  return tg_copy_string(reader->scope, name.at, tg_min((int64_t)name.length, LONGEST_NAME));
+}
+
 const char *tg_source_text(tg_reader *reader, tg_span file, int64_t line, int64_t column) {
-  enum { LONGEST_PATH = 4096 };
-  return tg_format(reader->scope, "%.*s:%lld:%lld", (int)tg_min((int64_t)file.length, LONGEST_PATH),
+
+  return tg_format(reader->scope, "%.*s:%lld:%lld", (int)tg_min((int64_t)file.length, LONGEST_NAME),
                    file.at, (long long)line, (long long)column);
 }
 

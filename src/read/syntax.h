@@ -106,6 +106,8 @@ typedef struct tg_reader {
 
 /* The type of a TTNN device. Such values are dropped. */
 extern const tg_type tg_device_type;
+/* Of a value that has whatever type it is given. */
+extern const tg_type tg_unstated_type;
 
 tg_raw_value *tg_add_raw_value(tg_reader *reader, tg_raw_values *list, const tg_type *type);
 tg_raw_block *tg_add_raw_region(tg_reader *reader, tg_raw_op *op);
@@ -123,7 +125,8 @@ void tg_add_node(tg_reader *reader, tg_nodes *nodes, const char *name, tg_node n
 /* NULL if absent. */
 const tg_node *tg_find_node(tg_nodes nodes, const char *name);
 
-/* "file:line:column", for tg_origin. */
+/* For tg_origin: a name, and "file:line:column". Very long ones are cut. */
+const char *tg_name_text(tg_reader *reader, tg_span name);
 const char *tg_source_text(tg_reader *reader, tg_span file, int64_t line, int64_t column);
 
 /* Calls `parse`. An error that names no place, such as a limit's, is given `place(context)`. */

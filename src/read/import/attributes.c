@@ -2,6 +2,8 @@
 #include "ir/spelling.h"
 #include "read/import/import.h"
 
+#include <stdlib.h>
+
 typedef TG_LIST(int64_t) int_list;
 
 static void spend(tg_importer *m, int64_t items) {
@@ -115,6 +117,11 @@ static const char *copy_span(tg_importer *m, tg_span span) {
   return tg_copy_string(m->builder.scope, span.at, span.length);
 }
 
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const tg_entry *)a)->name, ((const tg_entry *)b)->name);
+}
+
+/* Sorted, as MLIR keeps it. */
 static tg_dictionary dictionary_of(tg_importer *m, tg_nodes nodes) {
   tg_dictionary dictionary = {0};
   spend(m, nodes.count);
@@ -132,6 +139,7 @@ static tg_dictionary dictionary_of(tg_importer *m, tg_nodes nodes) {
       continue;
     TG_PUSH(m->builder.scope, dictionary, entry);
   }
+  if (dictionary.count) qsort(dictionary.items, dictionary.count, sizeof(tg_entry), by_name);
   return dictionary;
 }
 

@@ -12,7 +12,9 @@ tg_values tg_import_missing(tg_importer *m, const tg_raw_op *raw, tg_values oper
 tg_values tg_import_identity(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
   for (int i = 0; i < operands.count && i < raw->results.count; i++) {
     const tg_type *from = operands.items[i]->type, *to = raw->results.items[i]->type;
-    if (tg_types_equal(from, to) || (from->dtype == to->dtype && !tg_is_static(to))) continue;
+    if (to == &tg_unstated_type || tg_types_equal(from, to) ||
+        (from->dtype == to->dtype && !tg_is_static(to)))
+      continue;
     tg_opcode code =
         tg_span_starts(tg_span_of(raw->form->name), "ttnn.") ? TG_OP_TTNN_TYPECAST : TG_OP_CONVERT;
     operands.items[i] = tg_emit(&m->builder, code, to, TG_VALUES(operands.items[i]));
@@ -26,7 +28,8 @@ tg_values tg_import_body(tg_importer *m, const tg_raw_op *raw, tg_values operand
     tg_refuse(m, "%s needs one region, with an operand for each argument", raw->form->name);
   const tg_raw_block *body = raw->regions.items[0];
   for (int i = 0; i < body->arguments.count; i++) {
-    if (!tg_types_equal(body->arguments.items[i]->type, operands.items[i]->type))
+    const tg_type *type = body->arguments.items[i]->type;
+    if (type != &tg_unstated_type && !tg_types_equal(type, operands.items[i]->type))
       tg_refuse(m, "%s spreads its work over several devices, and Tegula has one", raw->form->name);
     body->arguments.items[i]->imported = operands.items[i];
   }

@@ -195,7 +195,7 @@ static const tg_origin *parse_quoted_location(tg_parser *p) {
   tg_origin *origin = TG_NEW(p->reader->scratch, tg_origin);
   tg_span text = tg_parse_string(p);
   if (!tg_accept(p, ':')) {
-    origin->name = tg_copy_string(p->reader->scope, text.at, text.length);
+    origin->name = tg_name_text(p->reader, text);
     if (tg_accept(p, '(')) origin->inner = parse_location(p), tg_expect(p, ')');
     return origin;
   }
