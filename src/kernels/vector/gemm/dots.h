@@ -1,8 +1,8 @@
 /* Products of operands that both run along the depth, with the depth in a vector's lanes. */
 #pragma once
 
-#include "kernels/vector/gemm/butterfly.h"
 #include "kernels/vector/gemm/tile.h"
+#include "kernels/vector/shuffle.h"
 
 enum {
   DOT_ROWS = VECTOR_REGISTERS == 32 ? 6 : 3,
@@ -13,11 +13,12 @@ enum {
 /* Leaves the total of the lanes of sums[i] as element i of the array. */
 TG_INLINE void add_across_lanes(vsum *sums, const int count) {
   UNROLL for (int stage = 0; stage < __builtin_ctz(LANES); stage++) {
-    const int live = (count + (1 << stage) - 1) >> stage;
+    const int live = (count + (1 << stage) - 1) >> stage, run = SUM_BYTES / 4 << stage;
+    /* Seen as runs of lanes, the even runs of two vectors in turn. */
+    const vi32 even = lane_numbers() + (((lane_numbers() & run) != 0) & (LANES32 - run));
     UNROLL for (int i = 0; i < live; i += 2) {
       vu32 a = (vu32)sums[i], b = (vu32)sums[i + 1 < live ? i + 1 : i];
-      exchange_runs(&a, &b, SUM_BYTES << stage);
-      sums[i / 2] = (vsum)a + (vsum)b;
+      sums[i / 2] = (vsum)permute_pair(a, b, even) + (vsum)permute_pair(a, b, even + run);
     }
   }
 }

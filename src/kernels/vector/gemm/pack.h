@@ -1,8 +1,8 @@
 /* Laying the right operand out as panels. */
 #pragma once
 
-#include "kernels/vector/gemm/butterfly.h"
 #include "kernels/vector/gemm/format.h"
+#include "kernels/vector/shuffle.h"
 
 enum { PANEL_COLUMNS = PANEL_VECTORS * LANES };
 
@@ -17,32 +17,16 @@ TG_INLINE void store_lanes(char *to, vu32 lanes) {
     store(to, lanes);
 }
 
-/* One element in the low bits of each of the first `count` lanes. */
-TG_INLINE vu32 load_elements(const char *from, int64_t count) {
-  vu32 part;
-  if (count < LANES) {
-    part = load_part(from, count * ELEMENT_BYTES);
-    from = (const char *)&part;
-  }
-  if (ELEMENT_BYTES > 1) return ELEMENT_BYTES == 2 ? load_u16(from) : load(from);
-#if defined(__AVX512F__)
-  return (vu32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from));
-#elif defined(__AVX2__)
-  return (vu32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from));
-#else
-  const uint8_t *bytes = (const uint8_t *)from;
-  return (vu32){bytes[0], bytes[1], bytes[2], bytes[3]};
-#endif
-}
-
 TG_INLINE void pack_row(char *to, const char *from, int64_t columns, int64_t depth_stride,
                         bool has_pair) {
   UNROLL for (int c = 0; c < PANEL_COLUMNS; c += LANES) {
     if (c >= columns) break;
     const char *first = from + c * ELEMENT_BYTES;
-    vu32 lanes = load_elements(first, columns - c);
+    const int64_t count = tg_min(LANES, columns - c);
+    vu32 lanes = load_elements(first, ELEMENT_BYTES, count);
     if (GROUP == 2 && has_pair)
-      lanes |= load_elements(first + depth_stride, columns - c) << (ELEMENT_BYTES * 8 % 32);
+      lanes |= load_elements(first + depth_stride, ELEMENT_BYTES, count)
+               << (ELEMENT_BYTES * 8 % 32);
     store_lanes(to + c * LANE_BYTES, lanes);
   }
 }
@@ -82,7 +66,7 @@ TG_INLINE void pack_square(char *to, int64_t row_bytes, const char *from, int64_
       square[c] = load_lanes((const char *)&part);
     }
   }
-  transpose_square(square, SUM_BYTES);
+  transpose_square(square, SUM_BYTES / 4);
   UNROLL for (int k = 0; k < LANES; k++, to += row_bytes) {
     if (k * LANE_BYTES < bytes) store_lanes(to, square[k]);
   }
