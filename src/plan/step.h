@@ -16,6 +16,7 @@
   X(CONVOLUTION, convolution) \
   X(POOLING, pooling)         \
   X(SCAN, scan)               \
+  X(ARGMAX, argmax)           \
   X(SORT, sort)               \
   X(SCATTER, scatter)         \
   X(LOOP, loop)               \

@@ -1,5 +1,6 @@
 /* Planning a while. Each of its values passes through, is a counter, or is carried. */
 #include "plan/loop.h"
+#include "ir/regions.h"
 #include "schedule/scheduler.h"
 
 typedef struct loop_planner {
@@ -21,19 +22,13 @@ static bool is_argument_of(const tg_block *block, const tg_value *value) {
   return value->index < block->arguments.count && block->arguments.items[value->index] == value;
 }
 
-/* The data of a scalar constant, or NULL. */
-static const tg_tensor *constant_of(const tg_value *value) {
-  if (tg_made_by(value, TG_OP_TTNN_FULL)) return tg_get_tensor(value->op, TG_KEY_FILL_VALUE);
-  return tg_made_by(value, TG_OP_TTNN_CONSTANT) ? tg_get_tensor(value->op, TG_KEY_VALUE) : NULL;
-}
-
 /* The constant that the body adds to a value, or zero if the value is not a counter. */
 static int64_t counter_step(const loop_planner *p, int index) {
   const tg_type *type = tg_operand_type(p->op, index);
   const tg_op *add = tg_made_by(p->body->results.items[index], TG_OP_TTNN_ADD);
   if (!add || type->rank || (type->dtype != TG_I32 && type->dtype != TG_I64)) return 0;
   for (int side = 0; side < 2; side++) {
-    const tg_tensor *step = constant_of(add->operands[1 - side]);
+    const tg_tensor *step = tg_scalar_constant(add->operands[1 - side]);
     if (step && add->operands[side] == p->body->arguments.items[index])
       return tg_load_integer(type->dtype, step->data, 0);
   }
@@ -66,12 +61,13 @@ static bool plan_count(loop_planner *p) {
   const tg_op *less = tg_made_by(p->condition->results.items[0], TG_OP_TTNN_LT);
   if (!less || !is_argument_of(p->condition, less->operands[0])) return false;
   TG_EACH(op, p->condition->ops)
-    if (*op != less && ((*op)->result_count != 1 || !constant_of((*op)->results[0]))) return false;
+    if (*op != less && ((*op)->result_count != 1 || !tg_scalar_constant((*op)->results[0])))
+      return false;
   int index = less->operands[0]->index;
   if (!counter_step(p, index)) return false;
 
   const tg_value *limit = less->operands[1];
-  const tg_tensor *constant = constant_of(limit);
+  const tg_tensor *constant = tg_scalar_constant(limit);
   tg_loop *loop = p->loop;
   if (constant) {
     loop->limit = tg_temporary(p->s, limit->type->dtype, tg_dims(limit->type));

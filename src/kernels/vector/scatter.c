@@ -1,0 +1,77 @@
+#include "kernels/scatter.h"
+
+#include "kernels/vector/combine.h"
+
+enum { TG_COMBINE_REPLACE = TG_COMBINE_MIN + 1 };
+
+typedef struct scatter {
+  int combiner;
+  tg_dtype family;
+} scatter;
+
+TG_INLINE void update_vector(scatter s, tg_dtype dtype, char *to, const char *from, int64_t count) {
+  vu32 v = load_widened(s.family, dtype, from, count);
+  if (s.combiner != TG_COMBINE_REPLACE)
+    v = combine_lanes(s.combiner, s.family, load_widened(s.family, dtype, to, count), v);
+  store_narrowed(s.family, dtype, to, v, count);
+}
+
+/* A masked store would stall the next load of the same element, as in a histogram. */
+TG_INLINE void update_element(scatter s, char *to, const char *from) {
+  const int bytes = widened_bytes(s.family);
+  uint64_t old = 0, update = 0;
+  memcpy(&update, from, bytes);
+  if (s.combiner != TG_COMBINE_REPLACE) {
+    memcpy(&old, to, bytes);
+    vu32 v = combine_lanes(s.combiner, s.family, (vu32)(vu64){old}, (vu32)(vu64){update});
+    update = ((vu64)v)[0];
+  }
+  memcpy(to, &update, bytes);
+}
+
+TG_INLINE void update(scatter s, tg_dtype dtype, char *to, const char *from,
+                      const tg_scatter_pair *pairs, int64_t count, int64_t run) {
+  const int64_t bytes = stored_bytes(s.family, dtype);
+  const int length = elements_per_vector(widened_bytes(s.family));
+  const int64_t whole_bytes = run / length * length * bytes, rest = run % length;
+  if (run == 1 && !is_narrow_family(s.family)) {
+    for (int64_t i = 0; i < count; i++)
+      update_element(s, to + pairs[i].to * bytes, from + pairs[i].from * bytes);
+    return;
+  }
+  for (int64_t i = 0; i < count; i++) {
+    char *target = to + pairs[i].to * bytes;
+    const char *source = from + pairs[i].from * bytes;
+    const tg_scatter_pair soon = pairs[i + TG_SCATTER_LOOKAHEAD];
+    for (int64_t at = 0; at < whole_bytes; at += length * bytes) {
+      __builtin_prefetch(from + soon.from * bytes + at);
+      __builtin_prefetch(to + soon.to * bytes + at);
+      update_vector(s, dtype, target + at, source + at, length);
+    }
+    if (rest) update_vector(s, dtype, target + whole_bytes, source + whole_bytes, rest);
+  }
+}
+
+#define DEFINE(combiner, family)                                                               \
+  static void combiner##_##family(tg_dtype dtype, void *to, const void *from,                  \
+                                  const tg_scatter_pair *pairs, int64_t count, int64_t run) {  \
+    update((scatter){TG_COMBINE_##combiner, TG_##family}, dtype, to, from, pairs, count, run); \
+  }
+EACH_COMBINATION(DEFINE)
+DEFINE(REPLACE, I8)
+DEFINE(REPLACE, I32)
+DEFINE(REPLACE, I64)
+
+static tg_scatter_kernel *combining(tg_combiner combiner, tg_dtype dtype) {
+#define RETURN_IF_WANTED(c, f) \
+  if (combiner == TG_COMBINE_##c && family == TG_##f) return c##_##f;
+  const tg_dtype family = family_of(combiner, dtype);
+  EACH_COMBINATION(RETURN_IF_WANTED)
+  return NULL;
+}
+
+static tg_scatter_kernel *replacing(tg_dtype dtype) {
+  return tg_bytes_of(dtype) == 8 ? REPLACE_I64 : tg_bytes_of(dtype) == 4 ? REPLACE_I32 : REPLACE_I8;
+}
+
+const struct tg_scatter_kernels TG_ISA_NAME(tg_scatter_kernels) = {combining, replacing};
