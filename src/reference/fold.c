@@ -14,7 +14,7 @@ static const tg_op *plain_op(const tg_block *block) {
                                                                                          : NULL;
 }
 
-tg_fold tg_new_fold(const tg_call *call, int region) {
+tg_fold tg_new_fold(const tg_call *call, int region, int64_t length) {
   const tg_block *block = call->op->regions.items[region];
   int count = block->results.count;
   void **cells = TG_NEW_ARRAY(call->scratch, void *, 3L * count);
@@ -22,6 +22,7 @@ tg_fold tg_new_fold(const tg_call *call, int region) {
   return (tg_fold){.routine = call->regions[region],
                    .block = block,
                    .plain = plain_op(block),
+                   .is_short = length > 1 && length <= TG_SHORT_SUM,
                    .arguments = cells,
                    .results = cells + 2L * count};
 }
@@ -55,6 +56,7 @@ void tg_fold_add(tg_fold *fold, const tg_tensor *tensors, int64_t index) {
     tg_dtype dtype = dtype_of(fold, 0);
     fold->total =
         tg_scalar_op(fold->plain->code, dtype, fold->total, tg_element_as(dtype, tensors, index));
+    if (fold->is_short) fold->total = tg_rounded(dtype, fold->total);
     return;
   }
   int count = fold->block->results.count;

@@ -10,6 +10,7 @@ typedef struct product {
   tg_dtype dtype;
   tg_offsets out_rows;
   int64_t depth;
+  bool uses_real_panel;
   tg_scalar *matrix;         /* rows by depth */
   tg_scalar (*panel)[PANEL]; /* depth by columns */
   double (*real_panel)[PANEL];
@@ -23,6 +24,7 @@ static product new_product(const tg_call *call, tg_offsets out_rows, int64_t dep
                    .dtype = call->out->type->dtype,
                    .out_rows = out_rows,
                    .depth = depth,
+                   .uses_real_panel = tg_is_float(call->out->type->dtype) && depth > TG_SHORT_SUM,
                    .matrix = tg_allocate(scope, out_rows.count, depth * sizeof(tg_scalar)),
                    .panel = tg_allocate(scope, depth, PANEL * sizeof(tg_scalar)),
                    .real_panel = tg_allocate(scope, depth, PANEL * sizeof(double))};
@@ -36,13 +38,14 @@ static void load_matrix(product *p, const tg_tensor *tensor, int64_t base, const
 }
 
 static void set_in_column(product *p, int64_t k, tg_scalar x) {
-  if (tg_is_float(p->dtype))
+  if (p->uses_real_panel)
     p->real_panel[k][p->columns] = x.real;
   else
     p->panel[k][p->columns] = x;
 }
 
-/* Floats are where real models spend their time, so theirs is a loop that compilers vectorise. */
+/* Long sums of floats are where real models spend their time, so theirs is a loop that compilers
+ * vectorise. */
 static void multiply_real_row(const product *p, const tg_scalar *row, tg_scalar *results) {
   double sums[PANEL] = {0};
   for (int64_t k = 0; k < p->depth; k++)
@@ -54,13 +57,14 @@ static void multiply_real_row(const product *p, const tg_scalar *row, tg_scalar 
 static void multiply_row(const product *p, const tg_scalar *row, tg_scalar *sums) {
   for (int64_t k = 0; k < p->depth; k++)
     for (int n = 0; n < p->columns; n++)
-      sums[n] = tg_add_product(p->dtype, sums[n], row[k], p->panel[k][n]);
+      sums[n] = (p->depth > TG_SHORT_SUM ? tg_add_product : tg_add_rounded_product)(
+          p->dtype, sums[n], row[k], p->panel[k][n]);
 }
 
 static void multiply_panel(product *p) {
   for (int64_t m = 0; p->columns && m < p->out_rows.count; m++) {
     tg_scalar sums[PANEL] = {0};
-    (tg_is_float(p->dtype) ? multiply_real_row : multiply_row)(p, &p->matrix[m * p->depth], sums);
+    (p->uses_real_panel ? multiply_real_row : multiply_row)(p, &p->matrix[m * p->depth], sums);
     for (int n = 0; n < p->columns; n++)
       tg_set_element(p->out, p->out_rows.at[m] + p->out_columns[n], sums[n]);
   }

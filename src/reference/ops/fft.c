@@ -93,6 +93,10 @@ static void transform_dimension(tg_scope *scope, const tg_tensor *from, const tg
                       ? tg_element_as(TG_C128, from, tg_line_element(source, line, k)).z
                       : conj(t.line[t.length - k]);
     transform_line(&t);
+    if (!tg_is_complex(from->type->dtype)) { /* these are their own conjugates */
+      t.line[0] = creal(t.line[0]);
+      if (t.length % 2 == 0) t.line[t.length / 2] = creal(t.line[t.length / 2]);
+    }
     for (int64_t k = 0; k < target.length; k++)
       tg_set_element(to, tg_line_element(target, line, k), (tg_scalar){.z = t.line[k]});
   }

@@ -94,7 +94,7 @@ void tg_eval_scatter(const tg_call *call) {
       tg_eval_convert(&(tg_call){.in = &call->in[i], .out = &call->out[i]});
   if (!tg_element_count(updates->type)) return;
   slice_walk walk = start_walk(call, &call->in[count], updates->type);
-  tg_fold fold = tg_new_fold(call, 0);
+  tg_fold fold = tg_new_fold(call, 0, 1);
   int64_t sizes[TG_MAX_RANK], start[TG_MAX_RANK], index[TG_MAX_RANK] = {0};
   tg_strided from = slice_view(&walk, updates, sizes), to = tg_whole(call->out);
   for (int64_t i = 0; i < walk.slices.count; i++) {

@@ -9,7 +9,7 @@ void tg_eval_reduce(const tg_call *call) {
   tg_ints kept = tg_remaining_dims(call->scratch, type->rank, dims, (tg_ints){0});
   tg_offsets outer = tg_offsets_along(call->scratch, type, kept);
   tg_offsets inner = tg_offsets_across(call->scratch, type, kept);
-  tg_fold fold = tg_new_fold(call, 0);
+  tg_fold fold = tg_new_fold(call, 0, inner.count);
   for (int64_t i = 0; i < outer.count; i++) {
     tg_fold_start(&fold, call->in + call->op->result_count, 0);
     for (int64_t k = 0; k < inner.count; k++)
@@ -95,7 +95,8 @@ static void scan(const tg_call *call, tg_fold *fold, int dimension, bool backwar
 
 void tg_eval_reduce_window(const tg_call *call) {
   window_walk walk = start_walk(call, call->out->type);
-  tg_fold fold = tg_new_fold(call, 0);
+  tg_fold fold =
+      tg_new_fold(call, 0, tg_ints_product(tg_get_ints(call->op, TG_KEY_WINDOW_DIMENSIONS)));
   int forward = scanned_dimension(&walk, false);
   int backward = fold.plain ? scanned_dimension(&walk, true) : -1; /* it reorders the elements */
   if (forward >= 0 || backward >= 0) {
@@ -114,7 +115,7 @@ void tg_eval_reduce_window(const tg_call *call) {
 void tg_eval_select_and_scatter(const tg_call *call) {
   const tg_tensor *operand = &call->in[0], *source = &call->in[1];
   window_walk walk = start_walk(call, source->type);
-  tg_fold fold = tg_new_fold(call, 1);
+  tg_fold fold = tg_new_fold(call, 1, 1);
   tg_fold_start(&fold, &call->in[2], 0);
   for (int64_t i = 0, count = tg_element_count(operand->type); i < count; i++)
     tg_fold_store(&fold, call->out, i);

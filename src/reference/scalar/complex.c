@@ -50,7 +50,7 @@ static wide wide_op(tg_opcode code, wide x, wide y) {
   case TG_OP_SQRT: return csqrtl(x);
   case TG_OP_RSQRT: return 1 / csqrtl(x);
   case TG_OP_CBRT: return cube_root(x);
-  case TG_OP_EXPONENTIAL: return cexpl(x);
+  case TG_OP_EXPONENTIAL: return isfinite(cimagl(x)) ? cexpl(x) : make(NAN, NAN);
   case TG_OP_EXPONENTIAL_MINUS_ONE: return exponential_minus_one(x);
   case TG_OP_LOG: return clogl(x);
   case TG_OP_LOG_PLUS_ONE: return log_plus_one(x);

@@ -12,7 +12,12 @@ static double maximum(double x, double y) {
 
 static double logistic(double x) { return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x)); }
 
-double tg_real_op(tg_opcode code, double x, double y) {
+/* CHLO defines cosh and sinh by this, and the conformance files hold its rounding error. */
+static double half_exponential(tg_dtype dtype, double x) {
+  return dtype == TG_F32 ? exp((float)x - (float)M_LN2) : exp(x - M_LN2);
+}
+
+double tg_real_op(tg_opcode code, tg_dtype dtype, double x, double y) {
   switch (code) {
   case TG_OP_ADD: return x + y;
   case TG_OP_SUBTRACT: return x - y;
@@ -54,8 +59,9 @@ double tg_real_op(tg_opcode code, double x, double y) {
   case TG_OP_CHLO_ASINH: return asinh(x);
   case TG_OP_CHLO_ATAN: return atan(x);
   case TG_OP_CHLO_ATANH: return atanh(x);
-  case TG_OP_CHLO_COSH: return cosh(x);
-  case TG_OP_CHLO_SINH: return sinh(x);
+  case TG_OP_CHLO_COSH: return half_exponential(dtype, x) + half_exponential(dtype, -x);
+  case TG_OP_CHLO_SINH:
+    return fabs(x) < 1 ? sinh(x) : half_exponential(dtype, x) - half_exponential(dtype, -x);
   case TG_OP_CHLO_ERF: return erf(x);
   case TG_OP_CHLO_ERFC: return erfc(x);
   case TG_OP_CHLO_ERF_INV: return tg_erf_inv(x);

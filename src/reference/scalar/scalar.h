@@ -43,6 +43,12 @@ static inline void tg_set_element(const tg_tensor *tensor, int64_t index, tg_sca
   tg_store_scalar(tensor->type->dtype, tensor->data, index, x);
 }
 
+tg_scalar tg_rounded(tg_dtype dtype, tg_scalar x);
+
+/* Sums of up to this many terms round at each step, as the spec's loops do: the conformance files
+ * expect that to within 3 ULP. Longer ones would drift, so they accumulate in f64. */
+enum { TG_SHORT_SUM = 16 };
+
 /* Changes the kind as stablehlo.convert does, and leaves the rounding to the store. */
 tg_scalar tg_convert_scalar(tg_dtype from, tg_dtype to, tg_scalar x);
 
@@ -53,12 +59,12 @@ static inline tg_scalar tg_element_as(tg_dtype dtype, const tg_tensor *tensor, i
 
 /* An elementwise op that has no attributes. Unary ops ignore `y`. */
 uint64_t tg_integer_op(tg_opcode code, tg_dtype dtype, uint64_t x, uint64_t y);
-double tg_real_op(tg_opcode code, double x, double y);
+double tg_real_op(tg_opcode code, tg_dtype dtype, double x, double y);
 /* A real result is in the real part. */
 double complex tg_complex_op(tg_opcode code, double complex x, double complex y);
 
 static inline tg_scalar tg_scalar_op(tg_opcode code, tg_dtype dtype, tg_scalar x, tg_scalar y) {
-  if (tg_is_float(dtype)) return (tg_scalar){.real = tg_real_op(code, x.real, y.real)};
+  if (tg_is_float(dtype)) return (tg_scalar){.real = tg_real_op(code, dtype, x.real, y.real)};
   if (tg_is_complex(dtype)) return (tg_scalar){.z = tg_complex_op(code, x.z, y.z)};
   return (tg_scalar){.bits = tg_integer_op(code, dtype, x.bits, y.bits)};
 }
@@ -74,6 +80,14 @@ static inline tg_scalar tg_add_product(tg_dtype dtype, tg_scalar sum, tg_scalar 
   if (tg_is_float(dtype)) return (tg_scalar){.real = sum.real + x.real * y.real};
   if (tg_is_complex(dtype)) return (tg_scalar){.z = sum.z + tg_complex_product(x.z, y.z)};
   return (tg_scalar){.bits = sum.bits + x.bits * y.bits};
+}
+
+/* The same as a step of a short sum. Narrow floats take their steps in f32, as in XLA. */
+static inline tg_scalar tg_add_rounded_product(tg_dtype dtype, tg_scalar sum, tg_scalar x,
+                                               tg_scalar y) {
+  if (tg_is_float(dtype) && dtype != TG_F64) dtype = TG_F32;
+  tg_scalar product = tg_rounded(dtype, tg_scalar_op(TG_OP_MULTIPLY, dtype, x, y));
+  return tg_rounded(dtype, tg_scalar_op(TG_OP_ADD, dtype, sum, product));
 }
 
 /* Complex numbers are ordered by their real parts first. */
