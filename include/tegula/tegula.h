@@ -40,18 +40,6 @@ TG_API void tg_string_free(char *text);
 
 /* ---- Arrays ---- */
 
-typedef struct tg_shape {
-  tg_dtype dtype;
-  int rank;
-  int64_t dims[TG_MAX_RANK];
-} tg_shape;
-
-typedef struct tg_array {
-  void *data;
-  tg_shape shape;
-  const int64_t *strides; /* in bytes, and of any sign; NULL for row-major with no gaps */
-} tg_array;
-
 /* As MLIR spells it: "f32". */
 TG_API const char *tg_dtype_name(tg_dtype dtype);
 TG_API size_t tg_dtype_size(tg_dtype dtype);
@@ -70,6 +58,28 @@ TG_API void tg_array_free(tg_array *array);
 TG_API tg_status tg_array_random(const tg_shape *shape, uint64_t seed, tg_array *array);
 /* A row-major array's type and values, with the middle of long dimensions left out. */
 TG_API tg_status tg_array_to_string(const tg_array *array, char **text);
+
+/* ---- Files ---- */
+
+/* Reads a .npy file into a row-major array, to be freed with tg_array_free. NumPy saves the types
+ * that it lacks as raw bytes: two of those read as bf16, and one as ui8. */
+TG_API tg_status tg_npy_load(const char *path, tg_array *array);
+/* Writes an array to each path. Until all are written in full, no existing file is changed. */
+TG_API tg_status tg_npy_save(const char *const *paths, const tg_array *arrays, int count);
+
+/* A safetensors file, mapped into memory. Its arrays are read-only. */
+typedef struct tg_weights_file {
+  const tg_weight *weights;
+  int count;
+} tg_weights_file;
+
+TG_API tg_status tg_weights_open(const char *path, tg_weights_file **file);
+/* Not before the executables that use its weights are released. NULL is ignored. */
+TG_API void tg_weights_close(tg_weights_file *file);
+
+/* These write a file whole or not at all. The weights must have distinct names. */
+TG_API tg_status tg_weights_save(const char *path, const tg_weight *weights, int count);
+TG_API tg_status tg_file_save(const char *path, const void *bytes, size_t length);
 
 /* ---- Programs ---- */
 
@@ -99,15 +109,6 @@ TG_API int tg_program_function_count(const tg_program *program);
 TG_API tg_function_summary tg_program_function(const tg_program *program, int index);
 
 /* ---- Compiling ---- */
-
-/* Freezes an argument. Its data must stay alive and unchanged for as long as the executable. */
-typedef struct tg_weight {
-  /* Matches an argument's name as it is, or as a dotted path with or without its root:
-   * params['layers'][0]['w'] takes "layers.0.w". A name that matches nothing is ignored. */
-  const char *name;
-  int position; /* among the arguments; used when `name` is NULL */
-  tg_array array;
-} tg_weight;
 
 /* An option of the target, such as {"tiling", "collapsed"}. */
 typedef struct tg_setting {
@@ -185,6 +186,11 @@ typedef struct tg_statistics {
 
 /* A dynamic executable has no ops until it is specialised. */
 TG_API tg_statistics tg_executable_statistics(const tg_executable *executable);
+
+/* Runs `runs` times, timing each step. `table` lists the steps, the slowest first. `trace`, which
+ * may be NULL, is JSON that Perfetto opens. Free both with tg_string_free. */
+TG_API tg_status tg_executable_profile(tg_executable *executable, const tg_array *inputs,
+                                       int input_count, int runs, char **table, char **trace);
 
 #ifdef __cplusplus
 }

@@ -2,8 +2,6 @@
 
 #include "runtime/memory_pool.h"
 
-#include <string.h>
-
 const char *tg_dtype_name(tg_dtype dtype) { return tg_dtypes[dtype].name; }
 
 size_t tg_dtype_size(tg_dtype dtype) { return tg_bytes_of(dtype); }
@@ -55,6 +53,14 @@ static void repay_loan(void *context) {
   tg_memory_free(taken->block, taken->bytes);
 }
 
+void *tg_borrow_for(tg_scope *scope, size_t bytes) {
+  loan *taken = TG_NEW(scope, loan);
+  taken->bytes = bytes;
+  tg_defer(scope, repay_loan, taken);
+  take_loan(scope, taken);
+  return taken->block;
+}
+
 void *tg_memory_allocate(size_t bytes) {
   loan wanted = {.bytes = bytes};
   tg_guard_lightly(take_loan, &wanted);
@@ -79,26 +85,9 @@ bool tg_is_dense_array(const tg_array *array) {
   return true;
 }
 
-static void gather_elements(char *to, const tg_array *array) {
-  const tg_shape *shape = &array->shape;
-  int64_t index[TG_MAX_RANK] = {0};
-  int bytes = tg_bytes_of(shape->dtype);
-  do {
-    const char *from = array->data;
-    for (int d = 0; d < shape->rank; d++) from += index[d] * array->strides[d];
-    to = mempcpy(to, from, bytes);
-  } while (tg_next_index((tg_ints){shape->dims, shape->rank}, index));
-}
-
 void *tg_dense_data(tg_scope *scope, const tg_array *array) {
   if (tg_is_dense_array(array)) return array->data;
-  loan *copy = TG_NEW(scope, loan);
-  copy->bytes = tg_shape_bytes(&array->shape);
-  tg_defer(scope, repay_loan, copy);
-  take_loan(scope, copy);
-  if (!array->strides)
-    memcpy(copy->block, array->data, copy->bytes);
-  else if (copy->bytes)
-    gather_elements(copy->block, array);
-  return copy->block;
+  void *copy = tg_borrow_for(scope, tg_shape_bytes(&array->shape));
+  tg_copy_array(copy, array);
+  return copy;
 }

@@ -2,7 +2,7 @@
 
 #include "api/array.h"
 #include "api/weight_names.h"
-#include "base/limits.h"
+#include "runtime/parallel.h"
 #include "runtime/run.h"
 
 #include <stdlib.h>

@@ -26,6 +26,11 @@ tg_executable *tg_make_executable(tg_scope *scope, tg_scope *kept, const tg_bind
 /* Drops one reference, but none to its origin. */
 void tg_drop_executable(tg_executable *executable);
 
+/* Every argument's data by position, given the inputs'. `on_stack` has room for TG_FEW_POINTERS. */
+enum { TG_FEW_POINTERS = 256 };
+void *const *tg_all_arguments(tg_scope *scope, const tg_executable *executable, void *const *inputs,
+                              void **on_stack);
+
 /* The executable for these inputs, which are checked. It lives at least as long as `scope`. */
 tg_executable *tg_executable_for(tg_scope *scope, tg_executable *executable, const tg_array *inputs,
                                  int count);

@@ -1,6 +1,6 @@
 #include "api/guard.h"
 
-#include "api/float_mode.h"
+#include "runtime/float_mode.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -13,9 +13,9 @@ const char *tg_last_error(void) { return last_error; }
 tg_status tg_guard_lightly(tg_guarded *body, void *context) {
   tg_scope scope;
   memset(&scope, 0, offsetof(tg_scope, message));
-  tg_float_mode callers_mode = tg_enter_default_float_mode();
+  uint64_t callers_mode = tg_enter_ieee_mode();
   tg_status status = tg_try(&scope, body, context);
-  tg_restore_float_mode(callers_mode);
+  tg_leave_ieee_mode(callers_mode);
   tg_scope_release(&scope);
   if (status != TG_OK) memcpy(last_error, scope.message, strlen(scope.message) + 1);
   return status;

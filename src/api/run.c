@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { POINTERS_ON_STACK = 256 };
-
 static tg_tensor *as_tensors(tg_scope *scope, tg_values values, void *const *data) {
   tg_tensor *tensors = TG_NEW_ARRAY(scope, tg_tensor, values.count);
   for (int i = 0; i < values.count; i++)
@@ -25,7 +23,19 @@ static void evaluate(tg_scope *scope, const tg_function *function, void *const *
 }
 
 static void **pointer_array(tg_scope *scope, int count, void **on_stack) {
-  return count <= POINTERS_ON_STACK ? on_stack : TG_NEW_ARRAY(scope, void *, count);
+  return count <= TG_FEW_POINTERS ? on_stack : TG_NEW_ARRAY(scope, void *, count);
+}
+
+void *const *tg_all_arguments(tg_scope *scope, const tg_executable *executable, void *const *inputs,
+                              void **on_stack) {
+  const tg_binding *binding = &executable->binding;
+  const tg_signature *signature = &binding->signature;
+  if (signature->input_count == binding->argument_count) return inputs;
+  void **merged = pointer_array(scope, binding->argument_count, on_stack);
+  memcpy(merged, binding->frozen_data, binding->argument_count * sizeof(void *));
+  for (int i = 0; i < signature->input_count; i++)
+    merged[signature->inputs[i].position] = inputs[i];
+  return merged;
 }
 
 typedef struct dense_call {
@@ -40,14 +50,8 @@ static void run_dense(tg_scope *scope, void *context) {
   const tg_signature *signature = &binding->signature;
   if (signature->is_dynamic)
     tg_raise(scope, TG_BAD_ARGUMENT, NULL, "a dynamic executable must be specialised first");
-  void *on_stack[POINTERS_ON_STACK], *const *arguments = call->inputs;
-  if (signature->input_count < binding->argument_count) {
-    void **merged = pointer_array(scope, binding->argument_count, on_stack);
-    memcpy(merged, binding->frozen_data, binding->argument_count * sizeof(void *));
-    for (int i = 0; i < signature->input_count; i++)
-      merged[signature->inputs[i].position] = call->inputs[i];
-    arguments = merged;
-  }
+  void *on_stack[TG_FEW_POINTERS];
+  void *const *arguments = tg_all_arguments(scope, executable, call->inputs, on_stack);
   if (executable->prepared)
     tg_run_plan(scope, executable->prepared, arguments, call->outputs, binding->options.threads);
   else
@@ -105,7 +109,7 @@ static void run_checked(tg_scope *scope, void *context) {
   call.executable = tg_executable_for(scope, call.executable, call.inputs, call.input_count);
   call.signature = tg_executable_signature(call.executable);
   check_outputs(scope, &call);
-  void *on_stack[POINTERS_ON_STACK];
+  void *on_stack[TG_FEW_POINTERS];
   call.pointers = pointer_array(scope, call.input_count + call.output_count, on_stack);
   for (int i = 0; i < call.input_count; i++) {
     if (!call.inputs[i].data && tg_shape_count(&call.inputs[i].shape))

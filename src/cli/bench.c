@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum { MOST_SAMPLES = 10000, FEWEST_SAMPLES = 3 };
 /* Calls shorter than this are timed in batches, so that reading the clock does not count. */
 static const double SHORTEST_SAMPLE_SECONDS = 5e-5;
+static const double PROFILE_SECONDS = 0.1;
 
 typedef struct bench {
   tg_executable *executable;
@@ -54,7 +56,8 @@ static int compare_times(const void *a, const void *b) {
   return (x > y) - (x < y);
 }
 
-static void measure(const bench *b, double seconds) {
+/* Returns the median time. */
+static double measure(const bench *b, double seconds) {
   static double samples[MOST_SAMPLES];
   double end = now() + seconds;
   long batch = 1 + (long)(SHORTEST_SAMPLE_SECONDS / (time_calls(b, 1) + 1e-8));
@@ -67,6 +70,19 @@ static void measure(const bench *b, double seconds) {
   int threads = tg_executable_statistics(b->executable).threads;
   printf(" (%ld runs, %s, %d thread%s)\n", count * batch, tg_instruction_set(), threads,
          threads == 1 ? "" : "s");
+  return samples[count / 2];
+}
+
+static void profile(const command_line *line, const bench *b, double seconds_a_run) {
+  const char *trace_path = option_text(line, "trace", NULL);
+  int runs = 1 + (int)(PROFILE_SECONDS / (seconds_a_run + 1e-4));
+  char *table, *trace = NULL;
+  require(tg_executable_profile(b->executable, b->work.inputs, b->work.input_count, runs, &table,
+                                trace_path ? &trace : NULL));
+  if (option_count(line, "profile")) printf("\n%s", table);
+  if (trace) require(tg_file_save(trace_path, trace, strlen(trace)));
+  tg_string_free(table);
+  tg_string_free(trace);
 }
 
 static int run_bench(const command_line *line) {
@@ -81,7 +97,8 @@ static int run_bench(const command_line *line) {
   double first_time = time_calls(&b, 1);
   print_time("compile", compile_time, ", ");
   print_time("first run", first_time, "\n");
-  measure(&b, seconds);
+  double median = measure(&b, seconds);
+  if (option_count(line, "profile") || option_count(line, "trace")) profile(line, &b, median);
   free_arrays(b.outputs, b.output_count);
   tg_executable_release(b.executable);
   free_job(&b.work);
@@ -93,7 +110,10 @@ const command bench_command = {
     .summary = "Time a program, on seeded inputs unless some are given",
     .example = "tegula bench model.mlir --weights weights.safetensors --profile",
     .takes_inputs = true,
-    .options =
-        (const option_spec[]){{"seconds", "S", "how long to measure (default: 1)", NULL}, {0}},
+    .options = (const option_spec[]){{"profile", NULL,
+                                      "list each step's time, GFLOP/s, GB/s and source op", NULL},
+                                     {"trace", "T.json", "write a trace that Perfetto opens", NULL},
+                                     {"seconds", "S", "how long to measure (default: 1)", NULL},
+                                     {0}},
     .run = run_bench,
 };

@@ -12,13 +12,27 @@ static void print_outputs(const tg_array *outputs, int count) {
   }
 }
 
+static void save_outputs(const command_line *line, const tg_array *outputs, int count) {
+  const char **paths = allocate(count, sizeof *paths);
+  for (int i = 0; i < count; i++) paths[i] = option_at(line, "output", i);
+  require(tg_npy_save(paths, outputs, count));
+  free(paths);
+}
+
 static int run(const command_line *line) {
   job work = load_job(line);
   tg_executable *executable = compile_file(line->files[0], &work);
   int count = tg_executable_signature(executable)->output_count;
+  int path_count = option_count(line, "output");
+  if (path_count && path_count != count)
+    fail_usage(line->command, "the program has %d output%s, but --output names %d", count,
+               count == 1 ? "" : "s", path_count);
   tg_array *outputs = allocate(count, sizeof *outputs);
   require(tg_run(executable, work.inputs, work.input_count, outputs, count));
-  print_outputs(outputs, count);
+  if (path_count)
+    save_outputs(line, outputs, count);
+  else
+    print_outputs(outputs, count);
   free_arrays(outputs, count);
   tg_executable_release(executable);
   free_job(&work);

@@ -1,6 +1,8 @@
 #include "files/file.h"
 
-#include "base/text.h"
+#include "base/dtype.h"
+#include "base/ints.h"
+#include "base/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +31,16 @@ void tg_bad_file(tg_scope *scope, const char *path, const char *format, ...) {
   vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
   tg_raise(scope, TG_BAD_FILE, &(tg_location){.file = tg_file_name(path)}, "%s", cause);
+}
+
+size_t tg_stored_bytes(tg_scope *scope, const char *path, const tg_shape *shape) {
+  tg_ints dims = {shape->dims, shape->rank};
+  int64_t bound = tg_bytes_of(shape->dtype);
+  for (int d = 0; d < dims.count; d++)
+    if (__builtin_mul_overflow(bound, tg_max(dims.at[d], 1), &bound) || bound > TG_MAX_TENSOR_BYTES)
+      tg_bad_file(scope, path, "an array of shape %s is over the limit of %lld bytes",
+                  tg_ints_text(scope, dims), TG_MAX_TENSOR_BYTES);
+  return tg_ints_product(dims) * tg_bytes_of(shape->dtype);
 }
 
 static void close_descriptor(open_file *file) {

@@ -11,6 +11,19 @@ typedef struct tg_bytes {
 /* Maps a regular file, and reads anything else. "-" is standard input. Lasts as long as `scope`. */
 tg_bytes tg_read_file(tg_scope *scope, const char *path);
 
+typedef struct tg_output_file {
+  const char *path;
+  const tg_bytes *pieces;
+  int piece_count;
+} tg_output_file;
+
+/* Writes every file beside its path, and only then moves them into place. A path that is not a
+ * regular file, such as a pipe, is written directly. */
+void tg_write_files(tg_scope *scope, const tg_output_file *files, int count);
+
+/* The bytes of a row-major array. Raises if `path` gave a shape that is past the limits. */
+size_t tg_stored_bytes(tg_scope *scope, const char *path, const tg_shape *shape);
+
 /* The name for messages. */
 const char *tg_file_name(const char *path);
 

@@ -1,0 +1,22 @@
+option(TEGULA_PYTHON "Build the Python extension, if Python and NumPy are found" ON)
+if(TEGULA_PYTHON)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module NumPy)
+endif()
+if(NOT Python_NumPy_FOUND)
+  if(SKBUILD)
+    message(FATAL_ERROR "The wheel needs Python's headers and NumPy")
+  endif()
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS extension/*.c)
+Python_add_library(tegula_python MODULE WITH_SOABI ${sources})
+target_link_libraries(tegula_python PRIVATE tegula tegula_warnings Python::NumPy)
+set_target_properties(tegula_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN)
+if(SKBUILD)
+  install(TARGETS tegula_python DESTINATION tegula)
+else()
+  # Beside the sources, so that PYTHONPATH=python works.
+  set_target_properties(tegula_python PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tegula)
+endif()
