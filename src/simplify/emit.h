@@ -33,3 +33,7 @@ const tg_tensor *tg_constant_of(const tg_value *value);
 
 /* 0, 1, ..., count - 1, for a count of at most TG_MAX_RANK. */
 tg_ints tg_first_dims(int count);
+
+static inline tg_values tg_results_of(const tg_op *op) {
+  return (tg_values){.items = op->results, .count = op->result_count};
+}

@@ -1,4 +1,5 @@
 /* The custom calls and composites that stand for ordinary ops. */
+#include "ir/verify.h"
 #include "reference/reference.h"
 #include "simplify/emit.h"
 #include "simplify/normalise/normaliser.h"
@@ -27,49 +28,61 @@ static tg_opcode find_chlo(const char *name) {
 }
 
 bool tg_replace_with_chlo(tg_normaliser *n, const tg_op *op, const char *name) {
-  tg_rewriter *r = &n->rewriter;
-  tg_builder *b = &r->builder;
+  tg_builder *b = &n->rewriter.builder;
   tg_opcode code = find_chlo(name);
   if (code == TG_OP_COUNT || tg_ops[code].operands != op->operand_count ||
       tg_ops[code].results != op->result_count)
     return false;
   int64_t k = config_number(op, "k");
   if (code == TG_OP_CHLO_TOP_K ? k < 0 : !(tg_ops[code].traits & TG_ELEMENTWISE)) return false;
-  tg_types types = tg_flatten_types(b->scope, tg_results_of(op));
-  tg_op *chlo = tg_add_op(b, code, tg_mapped_values(r, tg_operands(op)), types.count, types.items);
+  tg_op *chlo = tg_copy_flat(n, op, op->operand_count);
+  chlo->code = code;
+  chlo->attrs.count = 0;
   if (code == TG_OP_CHLO_TOP_K) tg_set_int(b, chlo, TG_KEY_K, k);
-  tg_map_leaves(r, tg_results_of(op), chlo->results);
+  tg_refine_op(b->scope, chlo);
   return true;
 }
 
+static tg_value *keep_front(tg_builder *b, tg_value *x, int64_t dim, int64_t count,
+                            const tg_type *declared) {
+  int rank = x->type->rank;
+  int64_t starts[TG_MAX_RANK] = {0}, limits[TG_MAX_RANK], strides[TG_MAX_RANK];
+  for (int d = 0; d < rank; d++) {
+    limits[d] = d == dim ? count : x->type->dims[d];
+    strides[d] = 1;
+  }
+  tg_value *front = tg_emit(b, TG_OP_SLICE, declared, TG_VALUES(x));
+  tg_set_ints(b, front->op, TG_KEY_START_INDICES, (tg_ints){starts, rank});
+  tg_set_ints(b, front->op, TG_KEY_LIMIT_INDICES, (tg_ints){limits, rank});
+  tg_set_ints(b, front->op, TG_KEY_STRIDES, (tg_ints){strides, rank});
+  tg_refine_op(b->scope, front->op);
+  return front;
+}
+
 /* The exact answer is a valid approximation: sort with the call's comparator, and keep the front.
- * The operands are the arrays, and then an initial value for each. */
-static bool replace_approximate_top_k(tg_normaliser *n, const tg_op *op) {
+ * The operands are the arrays, an initial value for each and, if it is symbolic, k. */
+static bool replace_approximate_top_k(tg_normaliser *n, const tg_op *op, bool takes_k) {
   tg_rewriter *r = &n->rewriter;
   tg_builder *b = &r->builder;
   const tg_function *comparator = tg_callee_of(n, op);
   int64_t dim = config_number(op, "reduction_dim");
   int count = op->result_count;
-  if (!comparator || !count || op->operand_count != 2 * count || dim < 0 ||
+  if (!comparator || !count || op->operand_count != 2 * count + takes_k || dim < 0 ||
       dim >= tg_result_type(op)->rank)
     return false;
+  tg_ints k =
+      takes_k ? tg_evaluate_sizes(n, op, 2 * count) : (tg_ints){&tg_result_type(op)->dims[dim], 1};
   tg_values arrays = tg_mapped_values(r, (tg_values){.items = op->operands, .count = count});
   tg_types types = tg_flatten_types(b->scope, arrays);
   tg_op *sort = tg_add_op(b, TG_OP_SORT, arrays, types.count, types.items);
   tg_set_int(b, sort, TG_KEY_DIMENSION, dim);
   tg_set_int(b, sort, TG_KEY_IS_STABLE, true);
   tg_inline_as_region(n, comparator, sort);
-  for (int i = 0; i < count; i++) {
-    const tg_type *whole = types.items[i];
-    int64_t starts[TG_MAX_RANK] = {0}, limits[TG_MAX_RANK], strides[TG_MAX_RANK];
-    for (int d = 0; d < whole->rank; d++) {
-      limits[d] = d == dim ? tg_result_type(op)->dims[d] : whole->dims[d];
-      strides[d] = 1;
-    }
-    tg_map_value(r, op->results[i],
-                 tg_emit_slice(b, sort->results[i], (tg_ints){starts, whole->rank},
-                               (tg_ints){limits, whole->rank}, (tg_ints){strides, whole->rank}));
-  }
+  tg_refine_op(b->scope, sort);
+  for (int i = 0; i < count; i++)
+    tg_map_value(
+        r, op->results[i],
+        keep_front(b, sort->results[i], dim, k.count ? k.at[0] : -1, op->results[i]->type));
   return true;
 }
 
@@ -92,9 +105,22 @@ bool tg_replace_custom_call(tg_normaliser *n, const tg_op *op) {
     tg_map_value(r, op->results[0], tg_mapped(r, op->operands[0]));
     return true;
   }
-  if (!strcmp(name, "ApproxTopK") && replace_approximate_top_k(n, op)) return true;
+  /* jax.lax.empty: any contents will do. */
+  if (!strcmp(name, "AllocateBuffer") && op->result_count == 1 &&
+      tg_result_type(op)->kind == TG_TYPE_TENSOR && tg_is_static(tg_result_type(op)) &&
+      !tg_result_type(op)->quantization) {
+    tg_map_value(r, op->results[0], tg_emit_zeros(&r->builder, tg_result_type(op)));
+    return true;
+  }
+  bool takes_k = !strcmp(name, "stablehlo.dynamic_approx_top_k");
+  if ((takes_k || !strcmp(name, "ApproxTopK")) && replace_approximate_top_k(n, op, takes_k))
+    return true;
   if (tg_replace_with_chlo(n, op, name)) return true;
-  if (!tg_can_evaluate(op)) TG_PUSH(r->builder.scope, n->refused, op);
+  if (tg_can_evaluate(op)) return false;
+  TG_PUSH(r->builder.scope, n->refused, op);
+  /* The walk goes on to find the others, unless what follows has no shapes to go on. */
+  for (int i = 0; i < op->result_count; i++)
+    if (!tg_is_static(op->results[i]->type)) tg_report_refused(n);
   return false;
 }
 

@@ -3,8 +3,12 @@
 #include "simplify/normalise/normaliser.h"
 #include "simplify/simplify.h"
 
-static void note_types(tg_normaliser *n, tg_types types) {
+static void note_quantized(tg_normaliser *n, tg_types types) {
   TG_EACH(type, types) n->has_quantized |= (*type)->quantization != NULL;
+}
+
+static void note_dynamic(tg_normaliser *n, tg_values values) {
+  TG_EACH(value, values) n->has_dynamic |= !tg_is_static((*value)->type);
 }
 
 /* Fills `into` with the old block, whose flattened arguments are given `types`. */
@@ -12,25 +16,66 @@ static void copy_block(tg_normaliser *n, const tg_block *block, tg_block *into, 
   tg_rewriter *r = &n->rewriter;
   tg_block *outer = r->builder.block;
   r->builder.block = into;
-  note_types(n, types);
+  note_quantized(n, types);
   TG_EACH(type, types) tg_add_argument(&r->builder, into, *type);
   tg_map_leaves(r, block->arguments, into->arguments.items);
   into->results = tg_flatten_values(r->builder.scope, tg_rewrite_ops(r, block));
   r->builder.block = outer;
 }
 
-static void copy_op(tg_normaliser *n, const tg_op *op) {
+tg_op *tg_copy_flat(tg_normaliser *n, const tg_op *op, int operand_count) {
   tg_rewriter *r = &n->rewriter;
   tg_builder *b = &r->builder;
-  tg_values operands = tg_flatten_values(b->scope, tg_mapped_values(r, tg_operands(op)));
+  tg_values old = {.items = op->operands, .count = operand_count};
+  tg_values operands = tg_flatten_values(b->scope, tg_mapped_values(r, old));
   tg_types types = tg_flatten_types(b->scope, tg_results_of(op));
-  note_types(n, types);
+  note_quantized(n, types);
   tg_op *copy = tg_emit_like(b, op, operands, types.count, types.items);
+  tg_map_leaves(r, tg_results_of(op), copy->results);
+  return copy;
+}
+
+static void require_static_results(tg_scope *scope, const tg_op *op) {
+  for (int i = 0; i < op->result_count; i++)
+    if (!tg_is_static(op->results[i]->type))
+      tg_raise(scope, TG_UNSUPPORTED, op->location,
+               "%s: result %d is %s, and its shape does not follow from the arguments' shapes",
+               tg_ops[op->code].name, i, tg_type_text(scope, op->results[i]->type));
+}
+
+static tg_op *copy_op(tg_normaliser *n, const tg_op *op) {
+  tg_builder *b = &n->rewriter.builder;
+  tg_op *copy = tg_copy_flat(n, op, op->operand_count);
   TG_EACH(region, op->regions) {
-    tg_values arguments = op->code == TG_OP_WHILE ? operands : (*region)->arguments;
+    tg_values arguments = op->code == TG_OP_WHILE ? tg_operands(copy) : (*region)->arguments;
     copy_block(n, *region, tg_add_region(b, copy), tg_flatten_types(b->scope, arguments));
   }
-  tg_map_leaves(r, tg_results_of(op), copy->results);
+  if (n->has_dynamic) {
+    tg_refine_op(b->scope, copy);
+    require_static_results(b->scope, copy);
+  }
+  return copy;
+}
+
+/* A sort's dimension counts from the end if it is negative, and is the last if absent. */
+static void copy_sort(tg_normaliser *n, const tg_op *op) {
+  int64_t dim = tg_find_attr(op, TG_KEY_DIMENSION) ? tg_get_int(op, TG_KEY_DIMENSION) : -1;
+  tg_set_int(&n->rewriter.builder, copy_op(n, op), TG_KEY_DIMENSION,
+             dim < 0 ? dim + tg_operand_type(op, 0)->rank : dim);
+}
+
+/* A product of mixed types is taken in the type of its result. */
+static void convert_mixed_factors(tg_normaliser *n, const tg_op *op) {
+  tg_builder *b = &n->rewriter.builder;
+  tg_op *product = b->block->ops.items[b->block->ops.count - 1];
+  const tg_type *left = tg_operand_type(op, 0), *right = tg_operand_type(op, 1);
+  tg_dtype dtype = tg_result_type(op)->dtype;
+  if (left->quantization || right->quantization) return;
+  if (left->dtype == right->dtype && tg_is_complex(left->dtype) == tg_is_complex(dtype)) return;
+  b->block->ops.count--;
+  for (int i = 0; i < 2; i++)
+    product->operands[i] = tg_emit_convert(b, product->operands[i], dtype);
+  TG_PUSH(b->scope, b->block->ops, product);
 }
 
 static void map_results(tg_rewriter *r, const tg_op *op, tg_values values) {
@@ -39,19 +84,29 @@ static void map_results(tg_rewriter *r, const tg_op *op, tg_values values) {
 
 static void inline_call(tg_normaliser *n, const tg_op *op) {
   tg_values arguments = tg_mapped_values(&n->rewriter, tg_operands(op));
+  note_dynamic(n, tg_callee_of(n, op)->body->arguments);
   map_results(&n->rewriter, op, tg_inline_function(n, tg_callee_of(n, op), arguments));
 }
 
 static bool normalise_op(tg_rewriter *r, const tg_op *op) {
   tg_normaliser *n = (tg_normaliser *)r;
   tg_builder *b = &r->builder;
+  note_dynamic(n, tg_operands(op));
+  note_dynamic(n, tg_results_of(op));
   switch (op->code) {
   case TG_OP_CALL: inline_call(n, op); break;
   case TG_OP_COMPOSITE:
     if (!tg_replace_with_chlo(n, op, tg_get_string(op, TG_KEY_NAME))) inline_call(n, op);
     break;
   case TG_OP_CUSTOM_CALL:
-    if (!tg_replace_custom_call(n, op)) copy_op(n, op);
+    if (!tg_replace_dynamic_op(n, op) && !tg_replace_custom_call(n, op)) copy_op(n, op);
+    break;
+  case TG_OP_SORT: copy_sort(n, op); break;
+  case TG_OP_CONVOLUTION:
+  case TG_OP_DOT_GENERAL:
+  case TG_OP_DYNAMIC_CONV:
+    if (!tg_replace_dynamic_op(n, op)) copy_op(n, op);
+    convert_mixed_factors(n, op);
     break;
   case TG_OP_OPTIMIZATION_BARRIER: map_results(r, op, tg_mapped_values(r, tg_operands(op))); break;
   case TG_OP_TUPLE:
@@ -72,7 +127,8 @@ static bool normalise_op(tg_rewriter *r, const tg_op *op) {
   case TG_OP_COLLECTIVE_BROADCAST:
   case TG_OP_COLLECTIVE_PERMUTE:
   case TG_OP_REDUCE_SCATTER: tg_replace_collective(r, op); break;
-  default: copy_op(n, op);
+  default:
+    if (!tg_replace_dynamic_op(n, op)) copy_op(n, op);
   }
   return true;
 }
@@ -98,16 +154,23 @@ static tg_parameter *flatten_parameters(tg_scope *scope, const tg_function *entr
 }
 
 /* The entry's flattened argument types, with the caller's shapes in place of dynamic ones. */
-static tg_types entry_types(tg_scope *scope, const tg_function *entry,
+static tg_types entry_types(tg_normaliser *n, const tg_function *entry,
                             const tg_type *const *given) {
+  tg_scope *scope = n->rewriter.builder.scope;
   tg_types types = tg_flatten_types(scope, entry->body->arguments);
+  note_dynamic(n, entry->body->arguments);
   for (int i = 0; i < types.count; i++) {
     if (tg_is_static(types.items[i])) continue;
     if (!given)
       tg_raise(scope, TG_BAD_ARGUMENT, entry->location,
                "argument %d is %s, so compiling needs its shape", i,
                tg_type_text(scope, types.items[i]));
-    types.items[i] = given[i];
+    tg_type *type = tg_duplicate(scope, given[i], 1, sizeof *type);
+    type->quantization = types.items[i]->quantization;
+    if (!tg_is_static(type) || !tg_types_agree(type, types.items[i]))
+      tg_raise(scope, TG_BAD_ARGUMENT, entry->location, "argument %d must be %s, but is %s", i,
+               tg_type_text(scope, types.items[i]), tg_type_text(scope, type));
+    types.items[i] = type;
   }
   return types;
 }
@@ -123,7 +186,12 @@ tg_module *tg_normalise(tg_scope *scope, const tg_module *module, const tg_funct
   function->body = TG_NEW(scope, tg_block);
   function->parameters = flatten_parameters(scope, entry);
   TG_PUSH(scope, result->functions, function);
-  copy_block(&n, entry->body, function->body, entry_types(scope, entry, argument_types));
+  copy_block(&n, entry->body, function->body, entry_types(&n, entry, argument_types));
   tg_report_refused(&n);
-  return n.has_quantized ? tg_remove_quantization(scope, result) : result;
+  if (!n.has_quantized) return result;
+  /* The rules see expressed types, so stored ones that do not match show only now. */
+  tg_verify(scope, result);
+  result = tg_remove_quantization(scope, result);
+  tg_verify(scope, result);
+  return result;
 }

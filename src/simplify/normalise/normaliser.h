@@ -11,7 +11,27 @@ typedef struct tg_normaliser {
   tg_map evaluated;     /* the data of new values that shapes depend on, by id */
   TG_LIST(const tg_op *) refused;
   bool has_quantized;
+  bool has_dynamic; /* from the first dynamic type on, each new op is checked and its shapes
+                       inferred */
 } tg_normaliser;
+
+/* normalise.c */
+
+/* Copies an op with its first `operand_count` operands and without its regions, tuples flattened,
+ * and maps its results. */
+tg_op *tg_copy_flat(tg_normaliser *n, const tg_op *op, int operand_count);
+
+/* shape_values.c */
+
+/* The data of a new value, or NULL if it is large or is not known until the program runs. */
+const void *tg_evaluate_now(tg_normaliser *n, tg_value *value);
+/* The integers in an operand of an old op. Raises if they are not known. */
+tg_ints tg_evaluate_sizes(tg_normaliser *n, const tg_op *op, int operand);
+
+/* dynamic.c */
+
+/* False for an op that does not work with shapes. */
+bool tg_replace_dynamic_op(tg_normaliser *n, const tg_op *op);
 
 /* calls.c */
 
@@ -50,7 +70,3 @@ void tg_replace_collective(tg_rewriter *r, const tg_op *op);
 
 /* Quantized values become their stored integers. */
 tg_module *tg_remove_quantization(tg_scope *scope, const tg_module *module);
-
-static inline tg_values tg_results_of(const tg_op *op) {
-  return (tg_values){.items = op->results, .count = op->result_count};
-}
