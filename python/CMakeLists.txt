@@ -1,4 +1,3 @@
-option(TEGULA_PYTHON "Build the Python extension, if Python and NumPy are found" ON)
 if(TEGULA_PYTHON)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module NumPy)
 endif()
@@ -19,4 +18,5 @@ else()
   # Beside the sources, so that PYTHONPATH=python works.
   set_target_properties(tegula_python PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tegula)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/tegula ${CMAKE_CURRENT_SOURCE_DIR}/tegula/tegula SYMBOLIC)
 endif()

@@ -1,0 +1,10 @@
+# Each <name>_fuzz.c is a libFuzzer target; scripts/fuzz runs them.
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)
+add_custom_target(fuzzers)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tegula_static tegula_settings)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
