@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <tegula/types.h>
+#include <tegula/array.h>
 
 #define TG_API __attribute__((visibility("default")))
 

@@ -1,8 +1,6 @@
-/* Statuses, element types and arrays: the vocabulary that the API shares with the library. */
+/* Statuses, element types and limits: the vocabulary that the API shares with the library. */
 #ifndef TEGULA_TYPES_H
 #define TEGULA_TYPES_H
-
-#include <stdint.h>
 
 #define TG_MAX_RANK 16
 /* The size of a dimension that is known only when the program is called. */
@@ -54,26 +52,5 @@ typedef enum tg_dtype {
   TG_C128,
   TG_DTYPE_COUNT
 } tg_dtype;
-
-typedef struct tg_shape {
-  tg_dtype dtype;
-  int rank;
-  int64_t dims[TG_MAX_RANK];
-} tg_shape;
-
-typedef struct tg_array {
-  void *data;
-  tg_shape shape;
-  const int64_t *strides; /* in bytes, and of any sign; NULL for row-major with no gaps */
-} tg_array;
-
-/* Freezes an argument. Its data must stay alive and unchanged for as long as the executable. */
-typedef struct tg_weight {
-  /* Matches an argument's name as it is, or as a dotted path with or without its root:
-   * params['layers'][0]['w'] takes "layers.0.w". A name that matches nothing is ignored. */
-  const char *name;
-  int position; /* among the arguments; used when `name` is NULL */
-  tg_array array;
-} tg_weight;
 
 #endif

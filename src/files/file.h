@@ -3,6 +3,8 @@
 
 #include "base/scope.h"
 
+#include <tegula/array.h>
+
 typedef struct tg_bytes {
   const char *data;
   size_t length;
