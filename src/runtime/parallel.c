@@ -1,5 +1,6 @@
 #include "runtime/parallel.h"
 
+#include "runtime/clock.h"
 #include "runtime/float_mode.h"
 
 #include <omp.h>
@@ -10,6 +11,8 @@ enum {
   NANOSECONDS_PER_THREAD = 2500, /* less work than this does not repay a thread's start */
   NANOSECONDS_PER_GRAIN = 1500,
   MOST_GRAINS_PER_THREAD = 64,
+  NANOSECONDS_AWAKE = 2000000,  /* OpenMP's idle workers spin for longer than this, then sleep */
+  NANOSECONDS_TO_WAKE = 150000, /* about the work that repays waking them */
 };
 
 /* The grains that are left of one worker's share: the first in the low half of the word, and the
@@ -78,13 +81,34 @@ static __attribute__((noinline)) void share_out(int workers, int64_t count, doub
   }
 }
 
+/* Of the calling thread, as each has its own workers. */
+static _Thread_local struct {
+  int64_t last_shared, last_declined;
+  double declined; /* work in the present burst that was not shared */
+} history;
+
+/* Sleeping workers are left alone until a burst of work has grown long enough to need them, so a
+ * short program that is called now and then never waits for one. */
+static bool is_worth_sharing(double nanoseconds) {
+  int64_t now = tg_nanoseconds_now();
+  if (now - history.last_shared < NANOSECONDS_AWAKE) return true;
+  if (now - history.last_declined > NANOSECONDS_AWAKE) history.declined = 0;
+  history.last_declined = now;
+  history.declined += nanoseconds;
+  if (history.declined < NANOSECONDS_TO_WAKE) return false;
+  history.declined = 0;
+  return true;
+}
+
 void tg_parallel_for(const tg_frame *frame, int64_t count, double nanoseconds, tg_task *task,
                      void *context) {
   int workers = (int)tg_min(frame->threads, count);
   if (nanoseconds < (double)workers * NANOSECONDS_PER_THREAD)
     workers = (int)(nanoseconds * (1.0 / NANOSECONDS_PER_THREAD));
-  if (workers > 1 && !is_forked_child)
+  if (workers > 1 && !is_forked_child && is_worth_sharing(nanoseconds)) {
     share_out(workers, count, nanoseconds, task, context);
-  else if (count > 0)
+    history.last_shared = tg_nanoseconds_now();
+  } else if (count > 0) {
     task(context, 0, count, 0);
+  }
 }

@@ -1,0 +1,127 @@
+/* Threads, the pool, the floating-point mode and interrupts. */
+#include "runtime/float_mode.h"
+#include "runtime/memory_pool.h"
+#include "runtime/parallel.h"
+#include "runtime/run.h"
+#include "support/trial.h"
+
+#include <fenv.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { THREADS = 3 };
+static const double LONG_WORK = 1e9;
+
+typedef struct tally {
+  atomic_int *visits, busy[THREADS], faults;
+} tally;
+
+static void visit(void *context, int64_t begin, int64_t end, int worker) {
+  tally *t = context;
+  t->faults += t->busy[worker]++ || begin >= end || !tg_is_ieee_mode(tg_float_mode());
+  for (int64_t i = begin; i < end; i++) t->visits[i]++;
+  t->busy[worker]--;
+}
+
+static bool visits_each_once(tg_scope *scope, int64_t count, double nanoseconds) {
+  tally t = {.visits = TG_NEW_ARRAY(scope, atomic_int, count)};
+  tg_parallel_for(&(tg_frame){.threads = THREADS}, count, nanoseconds, visit, &t);
+  for (int64_t i = 0; i < count; i++) t.faults += t.visits[i] != 1;
+  return !t.faults;
+}
+
+TEST(every_task_runs_once) {
+  for (int64_t count = 0; count < 100000; count = count * 3 + 1)
+    for (int64_t time = 10; time < 100000000; time *= 5) assert_true(visits_each_once(scope, count, (double)time));
+}
+
+TEST(a_forked_child_runs_after_its_parent_used_threads) {
+  assert_true(visits_each_once(scope, 1000, LONG_WORK));
+  pid_t child = fork();
+  if (!child) {
+    alarm(20);
+    _exit(!visits_each_once(scope, 1000, LONG_WORK) || !tg_pool_borrow(3 << 20));
+  }
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+}
+
+TEST(default_threads_follow_affinity) {
+  cpu_set_t all, one;
+  assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+  assert_in_range(tg_default_threads(), 1, CPU_COUNT(&all));
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+  assert_int_equal(tg_default_threads(), 1);
+  assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
+}
+
+TEST(the_pool_reuses_blocks_and_gives_them_back) {
+  tg_pool_trim();
+  size_t before = tg_memory_in_use();
+  for (size_t bytes = 0; bytes < 9000000; bytes = bytes * 5 + 1) {
+    char *first = tg_pool_borrow(bytes), *second = tg_pool_borrow(bytes);
+    assert_true(first && second && (uintptr_t)first % TG_ALIGNMENT == 0);
+    memset(first, 1, bytes);
+    tg_pool_return(first, bytes);
+    tg_pool_return(second, bytes);
+    assert_ptr_equal(tg_pool_borrow(bytes), second);
+    assert_ptr_equal(tg_pool_borrow(bytes), first);
+    tg_pool_return(first, bytes);
+    tg_pool_return(second, bytes);
+  }
+  assert_null(tg_pool_borrow(SIZE_MAX));
+  tg_pool_trim();
+  assert_int_equal(tg_memory_in_use(), before);
+}
+
+TEST(runs_round_to_nearest_and_leave_the_mode_as_found) {
+  trial t = start_trial(scope, "func.func @main(%x: tensor<99xf32>, %y: tensor<99xf32>) -> tensor<99xf32> {\n"
+                               "  %z = stablehlo.divide %x, %y : tensor<99xf32>\n"
+                               "  return %z : tensor<99xf32>\n}", 1, 99);
+  const tg_array *nearest = run_trial(&t, (tg_options){0});
+  fesetround(FE_UPWARD);
+  uint64_t mode = tg_float_mode();
+  const tg_array *got = run_trial(&t, (tg_options){0});
+  uint64_t changes = (tg_float_mode() ^ mode) & ~(uint64_t)TG_FLOAT_FLAGS;
+  fesetround(FE_TONEAREST);
+  assert_int_equal(changes, 0);
+  expect_same(&t, got, nearest, 0);
+}
+
+static bool stop(void) { return true; }
+
+TEST(an_endless_loop_can_be_interrupted) {
+  trial t = start_trial(scope, "func.func @main(%x: tensor<i32>) -> tensor<i32> {\n"
+                               "  %y = stablehlo.while(%a = %x) : tensor<i32> cond {\n"
+                               "    %more = stablehlo.compare EQ, %a, %x : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
+                               "    stablehlo.return %more : tensor<i1>\n"
+                               "  } do {\n"
+                               "    %b = stablehlo.abs %a : tensor<i32>\n"
+                               "    stablehlo.return %b : tensor<i32>\n"
+                               "  }\n"
+                               "  return %y : tensor<i32>\n}", 1, 9);
+  tg_executable *executable = compile_trial(&t, (tg_options){0});
+  int32_t result;
+  tg_set_interrupt_check(stop);
+  tg_status status = tg_run_unchecked(executable, &t.inputs[0].data, (void *[]){&result});
+  tg_set_interrupt_check(NULL);
+  assert_int_equal(status, TG_INTERRUPTED);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(every_task_runs_once),
+      cmocka_unit_test(a_forked_child_runs_after_its_parent_used_threads),
+      cmocka_unit_test(default_threads_follow_affinity),
+      cmocka_unit_test(the_pool_reuses_blocks_and_gives_them_back),
+      cmocka_unit_test(runs_round_to_nearest_and_leave_the_mode_as_found),
+      cmocka_unit_test(an_endless_loop_can_be_interrupted),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
