@@ -9,8 +9,7 @@ typedef struct sort_job {
 } sort_job;
 
 static char *row_address(const tg_frame *frame, const tg_view *view, int64_t row) {
-  int64_t offset = tg_element_offset(view, row * view->dims[view->rank - 1]);
-  return tg_address(frame, view->buffer) + offset * tg_bytes_of(view->dtype);
+  return tg_element_address(frame, view, row * view->dims[view->rank - 1]);
 }
 
 static void sort_row(const sort_job *j, int64_t row, void *scratch) {
