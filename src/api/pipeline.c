@@ -3,6 +3,7 @@
 #include "api/unsupported.h"
 #include "ir/verify.h"
 #include "lower/lower.h"
+#include "simplify/complex.h"
 #include "simplify/simplify.h"
 
 #include <string.h>
@@ -38,7 +39,7 @@ static const tg_module *normalise(tg_scope *scope, const tg_module *module,
 
 static const tg_module *simplify(tg_scope *scope, const tg_module *module,
                                  const tg_binding *binding) {
-  return tg_simplify(scope, module, !binding->options.no_folding);
+  return tg_simplify(scope, tg_split_complex(scope, module), !binding->options.no_folding);
 }
 
 static const tg_module *lower(tg_scope *scope, const tg_module *module,

@@ -19,8 +19,8 @@
   X(ARGMAX, argmax)           \
   X(SORT, sort)               \
   X(SCATTER, scatter)         \
-  X(FFT, fft) \
-  X(TRIANGULAR, triangular) \
+  X(FFT, fft)                 \
+  X(TRIANGULAR, triangular)   \
   X(LOOP, loop)               \
   X(BRANCH, branch)           \
   X(HOST, host)

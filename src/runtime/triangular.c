@@ -10,7 +10,8 @@ typedef struct triangular_job {
 static void factor_matrices(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
   const triangular_job *j = context;
   for (int64_t i = begin; i < end; i++)
-    j->triangular->kernel->factor(tg_element_address(j->frame, &j->triangular->target, i * j->size * j->size), j->size);
+    j->triangular->kernel->factor(
+        tg_element_address(j->frame, &j->triangular->target, i * j->size * j->size), j->size);
 }
 
 static void solve_strips(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
@@ -34,5 +35,6 @@ void tg_run_triangular(const tg_step *step, tg_frame *frame) {
   int64_t matrices = tg_ints_product((tg_ints){t->target.dims, rank - 2});
   double nanoseconds = step->flops / 100 + 10.0 * (double)(matrices * j.size);
   if (t->matrices.buffer) j.strips = tg_ceil_div(j.columns, t->kernel->strip_columns);
-  tg_parallel_for(frame, matrices * j.strips, nanoseconds, t->matrices.buffer ? solve_strips : factor_matrices, &j);
+  tg_parallel_for(frame, matrices * j.strips, nanoseconds,
+                  t->matrices.buffer ? solve_strips : factor_matrices, &j);
 }

@@ -42,7 +42,8 @@ static void find_root(int64_t power, int64_t order, double *re, double *im) {
 }
 
 /* Stores a root's real part at `index`, and its imaginary part `gap` further on. */
-static void store_root(const fft_planner *p, void *table, int64_t index, int64_t gap, int64_t power, int64_t order) {
+static void store_root(const fft_planner *p, void *table, int64_t index, int64_t gap, int64_t power,
+                       int64_t order) {
   double re, im;
   find_root(power, order, &re, &im);
   store_part(p, table, index, re);
@@ -53,9 +54,11 @@ static void *new_table(const fft_planner *p, int64_t numbers) {
   return tg_allocate_data(p->scope, numbers * tg_bytes_of(p->number));
 }
 
-static tg_fft *add_fft_step(const fft_planner *p, const tg_view *to, const tg_view *from, int64_t length, tg_step **step) {
+static tg_fft *add_fft_step(const fft_planner *p, const tg_view *to, const tg_view *from,
+                            int64_t length, tg_step **step) {
   tg_fft *fft = TG_NEW(p->scope, tg_fft);
-  *fft = (tg_fft){*to, *from, p->kernel, tg_bytes_of(p->number), .transform = {.length = length, .is_inverse = p->is_inverse}};
+  *fft = (tg_fft){*to, *from, p->kernel, tg_bytes_of(p->number),
+                  .transform = {.length = length, .is_inverse = p->is_inverse}};
   *step = tg_add_step(p->s, TG_STEP_FFT, fft);
   tg_step_reads(p->s, *step, from);
   tg_step_writes(p->s, *step, to);
@@ -63,7 +66,8 @@ static tg_fft *add_fft_step(const fft_planner *p, const tg_view *to, const tg_vi
 }
 
 /* Transforms the middle dimension of `lines`. */
-static tg_fft *add_pass(const fft_planner *p, const tg_view *to, const tg_view *from, tg_lines lines) {
+static tg_fft *add_pass(const fft_planner *p, const tg_view *to, const tg_view *from,
+                        tg_lines lines) {
   tg_step *step;
   tg_fft *fft = add_fft_step(p, to, from, lines.length, &step);
   step->scratch_bytes = (lines.length + p->kernel->lanes) * p->kernel->lanes * fft->number_bytes;
@@ -92,15 +96,18 @@ static void add_turns(const fft_planner *p, tg_fft *fft) {
   int64_t vectors = tg_ceil_div(fft->lines, lanes);
   void *lane_turns = new_table(p, length * lanes), *turns = new_table(p, length * vectors);
   for (int64_t k = 0; k < length; k++) {
-    for (int64_t lane = 0; lane < lanes; lane++) store_root(p, lane_turns, 2 * k * lanes + lane, lanes, k * lane, whole);
-    for (int64_t v = 0; v < vectors; v++) store_root(p, turns, 2 * (v * length + k), 1, k * v * lanes, whole);
+    for (int64_t lane = 0; lane < lanes; lane++)
+      store_root(p, lane_turns, 2 * k * lanes + lane, lanes, k * lane, whole);
+    for (int64_t v = 0; v < vectors; v++)
+      store_root(p, turns, 2 * (v * length + k), 1, k * v * lanes, whole);
   }
   fft->transform.lane_turns = lane_turns, fft->turns = turns;
 }
 
 /* Lines that are long, or too few to fill a vector, are seen as matrices: their columns are
  * transformed and turned, and then their rows, which are written as columns. */
-static void add_last_dimension(const fft_planner *p, const tg_view *to, const tg_view *from, int64_t lines, int64_t length) {
+static void add_last_dimension(const fft_planner *p, const tg_view *to, const tg_view *from,
+                               int64_t lines, int64_t length) {
   int64_t rows = (int64_t)sqrt((double)length);
   while (length % rows) rows--;
   if (length < SHORTEST_TO_HALVE || (2 * lines > p->kernel->lanes && length <= LONGEST_IN_CACHE)) {
@@ -110,10 +117,12 @@ static void add_last_dimension(const fft_planner *p, const tg_view *to, const tg
   int64_t columns = length / rows;
   tg_view middle = tg_temporary(p->s, p->number, TG_INTS(lines, rows, columns));
   add_turns(p, add_pass(p, &middle, from, (tg_lines){lines, rows, columns}));
-  add_pass(p, to, &middle, (tg_lines){lines, columns, rows})->transform.from = (tg_fft_strides){columns, 1};
+  add_pass(p, to, &middle, (tg_lines){lines, columns, rows})->transform.from =
+      (tg_fft_strides){columns, 1};
 }
 
-static void add_untangling(const fft_planner *p, const tg_view *to, const tg_view *from, int64_t lines, int64_t half) {
+static void add_untangling(const fft_planner *p, const tg_view *to, const tg_view *from,
+                           int64_t lines, int64_t half) {
   tg_step *step;
   tg_fft *fft = add_fft_step(p, to, from, half, &step);
   void *weights = new_table(p, half);
@@ -127,7 +136,8 @@ static void add_untangling(const fft_planner *p, const tg_view *to, const tg_vie
 }
 
 /* Transforms the `count` dimensions before the last. */
-static void add_other_dimensions(const fft_planner *p, const tg_view *to, const tg_view *from, int count) {
+static void add_other_dimensions(const fft_planner *p, const tg_view *to, const tg_view *from,
+                                 int count) {
   for (int d = to->rank - 1 - count; d < to->rank - 1; d++, from = to)
     add_pass(p, to, from, tg_lines_along(tg_view_dims(to), d));
 }
@@ -137,8 +147,8 @@ static bool has_kernels(tg_ints lengths, bool is_real) {
     int radices[TG_FFT_MOST_STAGES];
     bool is_last = i == lengths.count - 1;
     int64_t length = lengths.at[i];
-    if (length < 1 || length > (is_last ? INT32_MAX : LONGEST_PASS) || !choose_radices(length, radices) ||
-        (is_last && is_real && length % 2))
+    if (length < 1 || length > (is_last ? INT32_MAX : LONGEST_PASS) ||
+        !choose_radices(length, radices) || (is_last && is_real && length % 2))
       return false;
   }
   return true;
@@ -150,8 +160,12 @@ bool tg_plan_fft(tg_scheduler *s, const tg_op *op) {
   tg_dtype part = tg_part_dtype(tg_result_type(op)->dtype);
   if (!has_kernels(lengths, type == TG_RFFT || type == TG_IRFFT)) return false;
   const struct tg_fft_kernels *kernels = TG_KERNELS(tg_fft_kernels);
-  const fft_planner p = {s, tg_plan_scope(s), part, part == TG_F32 ? TG_C64 : TG_C128,
-                         part == TG_F32 ? kernels->f32 : kernels->f64, type == TG_IFFT || type == TG_IRFFT};
+  const fft_planner p = {s,
+                         tg_plan_scope(s),
+                         part,
+                         part == TG_F32 ? TG_C64 : TG_C128,
+                         part == TG_F32 ? kernels->f32 : kernels->f64,
+                         type == TG_IFFT || type == TG_IRFFT};
   tg_view to = tg_dense_result(s, op->results[0]), from = tg_dense_operand(s, op->operands[0]);
   int others = lengths.count - 1;
   int64_t length = lengths.at[others], lines = tg_view_count(&to) / to.dims[to.rank - 1];

@@ -16,15 +16,18 @@ static void reverse(tg_view *view, int dim) {
 
 static void add_triangular_step(tg_scheduler *s, const tg_triangular *triangular) {
   const tg_view *target = &triangular->target;
-  tg_step *step = tg_add_step(s, TG_STEP_TRIANGULAR, tg_duplicate(tg_plan_scope(s), triangular, 1, sizeof *triangular));
+  tg_step *step = tg_add_step(s, TG_STEP_TRIANGULAR,
+                              tg_duplicate(tg_plan_scope(s), triangular, 1, sizeof *triangular));
   tg_step_reads(s, step, target);
   tg_step_writes(s, step, target);
   if (triangular->matrices.buffer) tg_step_reads(s, step, &triangular->matrices);
-  step->flops = (double)tg_view_count(target) * (double)target->dims[target->rank - 2] / (triangular->matrices.buffer ? 1 : 3);
+  step->flops = (double)tg_view_count(target) * (double)target->dims[target->rank - 2] /
+                (triangular->matrices.buffer ? 1 : 3);
 }
 
 static void add_matrices(tg_scheduler *s, const tg_op *op, tg_triangular *triangular) {
-  bool is_transposed = (tg_get_int(op, TG_KEY_TRANSPOSE_A) != TG_NO_TRANSPOSE) == (bool)tg_get_int(op, TG_KEY_LEFT_SIDE);
+  bool is_transposed = (tg_get_int(op, TG_KEY_TRANSPOSE_A) != TG_NO_TRANSPOSE) ==
+                       (bool)tg_get_int(op, TG_KEY_LEFT_SIDE);
   tg_view matrices = tg_operand_view(s, op->operands[0]);
   triangular->matrices = is_transposed ? transposed(matrices) : matrices;
   triangular->has_unit_diagonal = tg_get_int(op, TG_KEY_UNIT_DIAGONAL);
@@ -41,11 +44,13 @@ bool tg_plan_triangular(tg_scheduler *s, const tg_op *op) {
   bool is_transposed = is_solve ? !tg_get_int(op, TG_KEY_LEFT_SIDE) : tg_get_int(op, TG_KEY_LOWER);
   tg_view from = tg_operand_view(s, op->operands[is_solve]);
   if (is_transposed) from = transposed(from);
-  tg_view work = is_transposed ? tg_temporary(s, dtype, tg_view_dims(&from)) : tg_dense_result(s, op->results[0]);
+  tg_view work = is_transposed ? tg_temporary(s, dtype, tg_view_dims(&from))
+                               : tg_dense_result(s, op->results[0]);
   tg_add_copy(s, &work, &from);
 
   const struct tg_triangular_kernels *kernels = TG_KERNELS(tg_triangular_kernels);
-  tg_triangular triangular = {.target = work, .kernel = dtype == TG_F32 ? kernels->f32 : kernels->f64};
+  tg_triangular triangular = {.target = work,
+                              .kernel = dtype == TG_F32 ? kernels->f32 : kernels->f64};
   if (is_solve) add_matrices(s, op, &triangular);
   add_triangular_step(s, &triangular);
   if (is_transposed) {

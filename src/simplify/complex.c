@@ -54,8 +54,10 @@ static tg_value *magnitude(tg_builder *b, parts z) {
 /* Smith's method, which divides through by the divisor's larger part. */
 static parts quotient(tg_builder *b, parts x, parts y) {
   tg_value *c = APPLY(ABS, y.re), *d = APPLY(ABS, y.im), *is_flat = tg_emit_compare(b, TG_GE, c, d);
-  tg_value *large = tg_emit_select(b, is_flat, y.re, y.im), *small = tg_emit_select(b, is_flat, y.im, y.re);
-  tg_value *first = tg_emit_select(b, is_flat, x.re, x.im), *second = tg_emit_select(b, is_flat, x.im, x.re);
+  tg_value *large = tg_emit_select(b, is_flat, y.re, y.im),
+           *small = tg_emit_select(b, is_flat, y.im, y.re);
+  tg_value *first = tg_emit_select(b, is_flat, x.re, x.im),
+           *second = tg_emit_select(b, is_flat, x.im, x.re);
   /* Two zeros or two infinities have no quotient, but the product of their signs serves. */
   tg_value *sign = APPLY(SIGN, large), *signs = MULTIPLY(sign, APPLY(SIGN, small));
   tg_value *ratio = DIVIDE(small, large);
@@ -82,7 +84,8 @@ static parts product(tg_builder *b, const tg_op *op, parts x, parts y) {
   const tg_type *type = part_type(b, tg_result_type(op));
   tg_value *terms[4];
   for (int i = 0; i < 4; i++)
-    terms[i] = tg_emit_like(b, op, TG_VALUES(i & 1 ? x.im : x.re, i & 2 ? y.im : y.re), 1, &type)->results[0];
+    terms[i] = tg_emit_like(b, op, TG_VALUES(i & 1 ? x.im : x.re, i & 2 ? y.im : y.re), 1, &type)
+                   ->results[0];
   tg_value *re = SUBTRACT(terms[0], terms[3]);
   return (parts){re, ADD(terms[1], terms[2])};
 }
@@ -115,7 +118,8 @@ static bool treats_parts_alike(const tg_rewriter *r, const tg_op *op) {
   case TG_OP_NEGATE:
   case TG_OP_SELECT: return true;
   case TG_OP_REDUCE:
-  case TG_OP_REDUCE_WINDOW: return is_complex(op->operands[0]) && tg_region_kind_of(op) == TG_REGION_ADD;
+  case TG_OP_REDUCE_WINDOW:
+    return is_complex(op->operands[0]) && tg_region_kind_of(op) == TG_REGION_ADD;
   case TG_OP_RESHAPE:
   case TG_OP_TRANSPOSE:
   case TG_OP_BROADCAST_IN_DIM:
@@ -123,14 +127,16 @@ static bool treats_parts_alike(const tg_rewriter *r, const tg_op *op) {
   case TG_OP_CONCATENATE:
   case TG_OP_PAD:
   case TG_OP_SLICE:
-    return tg_made_by(tg_mapped(r, op->operands[0]), TG_OP_COMPLEX) || !tg_is_movable(tg_result_type(op)->dtype);
+    return tg_made_by(tg_mapped(r, op->operands[0]), TG_OP_COMPLEX) ||
+           !tg_is_movable(tg_result_type(op)->dtype);
   default: return false;
   }
 }
 
 static tg_value *constant_part(tg_builder *b, const tg_op *op, int index) {
   const tg_type *type = part_type(b, tg_result_type(op));
-  return tg_emit_bits(b, type, tg_load_bits(type->dtype, tg_get_tensor(op, TG_KEY_VALUE)->data, index));
+  return tg_emit_bits(b, type,
+                      tg_load_bits(type->dtype, tg_get_tensor(op, TG_KEY_VALUE)->data, index));
 }
 
 /* For an op that gives a complex tensor. Nothing if it stays whole. */
@@ -143,7 +149,8 @@ static parts split_result(tg_rewriter *r, const tg_op *op) {
   }
   switch (op->code) {
   case TG_OP_CONSTANT:
-    if (!tg_get_tensor(op, TG_KEY_VALUE)->is_splat && tg_element_count(tg_result_type(op)) != 1) break;
+    if (!tg_get_tensor(op, TG_KEY_VALUE)->is_splat && tg_element_count(tg_result_type(op)) != 1)
+      break;
     z.re = constant_part(b, op, 0);
     return (parts){z.re, constant_part(b, op, 1)};
   case TG_OP_CONVERT:
@@ -155,7 +162,9 @@ static parts split_result(tg_rewriter *r, const tg_op *op) {
   case TG_OP_DIVIDE: z = operand_parts(r, op, 0); return quotient(b, z, operand_parts(r, op, 1));
   case TG_OP_MULTIPLY:
   case TG_OP_DOT_GENERAL:
-  case TG_OP_CONVOLUTION: z = operand_parts(r, op, 0); return product(b, op, z, operand_parts(r, op, 1));
+  case TG_OP_CONVOLUTION:
+    z = operand_parts(r, op, 0);
+    return product(b, op, z, operand_parts(r, op, 1));
   default: break;
   }
   return z;
@@ -167,20 +176,25 @@ static tg_value *split_operands(tg_rewriter *r, const tg_op *op) {
   tg_value *z = tg_mapped(r, op->operands[0]);
   tg_dtype dtype = tg_result_type(op)->dtype;
   tg_direction direction = (tg_direction)tg_get_int(op, TG_KEY_COMPARISON_DIRECTION);
-  if (op->code == TG_OP_REAL || op->code == TG_OP_IMAG) return part_of(b, z, op->code == TG_OP_IMAG);
+  if (op->code == TG_OP_REAL || op->code == TG_OP_IMAG)
+    return part_of(b, z, op->code == TG_OP_IMAG);
   if (op->code == TG_OP_ABS) return magnitude(b, operand_parts(r, op, 0));
-  if (op->code == TG_OP_CONVERT && dtype != TG_I1) return tg_emit_convert(b, part_of(b, z, false), dtype);
+  if (op->code == TG_OP_CONVERT && dtype != TG_I1)
+    return tg_emit_convert(b, part_of(b, z, false), dtype);
   if (op->code != TG_OP_COMPARE || (direction != TG_EQ && direction != TG_NE)) return NULL;
   parts x = operand_parts(r, op, 0), y = operand_parts(r, op, 1);
-  tg_value *re = tg_emit_compare(b, direction, x.re, y.re), *im = tg_emit_compare(b, direction, x.im, y.im);
+  tg_value *re = tg_emit_compare(b, direction, x.re, y.re),
+           *im = tg_emit_compare(b, direction, x.im, y.im);
   return tg_emit_binary(b, direction == TG_EQ ? TG_OP_AND : TG_OP_OR, re, im);
 }
 
 static tg_value *split(tg_rewriter *r, const tg_op *op) {
   if (op->result_count != 1) return NULL;
-  if (!is_complex(op->results[0])) return op->operand_count && is_complex(op->operands[0]) ? split_operands(r, op) : NULL;
+  if (!is_complex(op->results[0]))
+    return op->operand_count && is_complex(op->operands[0]) ? split_operands(r, op) : NULL;
   parts z = split_result(r, op);
-  return z.re ? tg_emit(&r->builder, TG_OP_COMPLEX, tg_result_type(op), TG_VALUES(z.re, z.im)) : NULL;
+  return z.re ? tg_emit(&r->builder, TG_OP_COMPLEX, tg_result_type(op), TG_VALUES(z.re, z.im))
+              : NULL;
 }
 
 static bool split_op(tg_rewriter *r, const tg_op *op) {
@@ -207,5 +221,6 @@ static bool uses_complex(const tg_block *block) {
 }
 
 const tg_module *tg_split_complex(tg_scope *scope, const tg_module *module) {
-  return uses_complex(module->functions.items[0]->body) ? tg_rewrite(scope, module, split_op, NULL) : module;
+  return uses_complex(module->functions.items[0]->body) ? tg_rewrite(scope, module, split_op, NULL)
+                                                        : module;
 }

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "support/trial.h"
 
-static const char *const dtypes[] = {"f32", "f64",  "bf16", "f16",  "i8",  "ui8", "i16",
+static const char *const dtypes[] = {"f32",  "f64", "bf16", "f16", "i8",   "ui8", "i16",
                                      "ui16", "i32", "ui32", "i64", "ui64", "i1"};
 
 typedef struct shape {
@@ -11,19 +11,20 @@ typedef struct shape {
 static const char *program(tg_scope *scope, const char *dtype, shape s, bool is_reversed,
                            const char *init, const char *body) {
   const char *type = tg_format(scope, "tensor<%dx%dx%dx%s>", s.outer, s.length, s.inner, dtype);
-  return FILL(scope,
-              "func.func @main(%x: $X) -> $X {\n"
-              "  %init = stablehlo.constant dense<$I> : tensor<$T>\n"
-              "  %y = \"stablehlo.reduce_window\"(%x, %init) <{window_dimensions = array<i64: 1, $N, 1>,\n"
-              "      padding = dense<[[0, 0], [$P], [0, 0]]> : tensor<3x2xi64>}> ({\n"
-              "  ^bb0(%a: tensor<$T>, %b: tensor<$T>):\n"
-              "    $B\n"
-              "    stablehlo.return %c : tensor<$T>\n"
-              "  }) : ($X, tensor<$T>) -> $X\n"
-              "  return %y : $X\n}",
-              'X', type, 'T', dtype, 'I', init, 'N', tg_format(scope, "%d", s.length), 'P',
-              tg_format(scope, is_reversed ? "0, %d" : "%d, 0", s.length - 1), 'B',
-              FILL(scope, body, 'T', dtype));
+  return FILL(
+      scope,
+      "func.func @main(%x: $X) -> $X {\n"
+      "  %init = stablehlo.constant dense<$I> : tensor<$T>\n"
+      "  %y = \"stablehlo.reduce_window\"(%x, %init) <{window_dimensions = array<i64: 1, $N, 1>,\n"
+      "      padding = dense<[[0, 0], [$P], [0, 0]]> : tensor<3x2xi64>}> ({\n"
+      "  ^bb0(%a: tensor<$T>, %b: tensor<$T>):\n"
+      "    $B\n"
+      "    stablehlo.return %c : tensor<$T>\n"
+      "  }) : ($X, tensor<$T>) -> $X\n"
+      "  return %y : $X\n}",
+      'X', type, 'T', dtype, 'I', init, 'N', tg_format(scope, "%d", s.length), 'P',
+      tg_format(scope, is_reversed ? "0, %d" : "%d, 0", s.length - 1), 'B',
+      FILL(scope, body, 'T', dtype));
 }
 
 static const char *number(tg_scope *scope, const char *dtype, int value) {
@@ -39,8 +40,10 @@ TEST(every_type_and_operator_matches_the_reference) {
   for (size_t d = 0; d < TG_COUNT_OF(dtypes); d++)
     for (size_t o = 0; o < TG_COUNT_OF(operators); o++)
       for (size_t i = 0; i < 2 * TG_COUNT_OF(shapes); i++) {
-        const char *body = tg_format(scope, "%%c = stablehlo.%s %%a, %%b : tensor<$T>", operators[o]);
-        const char *text = program(scope, dtypes[d], shapes[i / 2], i % 2, number(scope, dtypes[d], o % 2), body);
+        const char *body =
+            tg_format(scope, "%%c = stablehlo.%s %%a, %%b : tensor<$T>", operators[o]);
+        const char *text =
+            program(scope, dtypes[d], shapes[i / 2], i % 2, number(scope, dtypes[d], o % 2), body);
         trial t = start_trial(scope, text, o == 1 ? -1 : -3, o == 1 ? 1 : 3);
         if (o >= 2) randomise_bits(&t, 0);
         if (o != 1 && i % 3 == 0) add_special_values(&t, 0);
@@ -72,7 +75,8 @@ TEST(long_rows_match_a_running_sum) {
   const shape s = {2, 200003, 1};
   for (size_t i = 0; i < 2 * TG_COUNT_OF(types); i++) {
     const char *dtype = types[i / 2];
-    trial t = start_trial(scope, program(scope, dtype, s, i % 2, number(scope, dtype, 0), add), -3, 3);
+    trial t =
+        start_trial(scope, program(scope, dtype, s, i % 2, number(scope, dtype, 0), add), -3, 3);
     const tg_array *y = run_trial(&t, (tg_options){.threads = 3}), *x = t.inputs;
     for (int row = 0; row < s.outer; row++) {
       double sum = 0;
@@ -86,16 +90,17 @@ TEST(long_rows_match_a_running_sum) {
 }
 
 TEST(logaddexp_matches_the_reference) {
-  static const char body[] = "%m = stablehlo.maximum %a, %b : tensor<$T>\n"
-                             "%d = stablehlo.subtract %a, %b : tensor<$T>\n"
-                             "%nan = stablehlo.compare NE, %d, %d, FLOAT : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
-                             "%sum = stablehlo.add %a, %b : tensor<$T>\n"
-                             "%0 = stablehlo.abs %d : tensor<$T>\n"
-                             "%1 = stablehlo.negate %0 : tensor<$T>\n"
-                             "%2 = stablehlo.exponential %1 : tensor<$T>\n"
-                             "%3 = stablehlo.log_plus_one %2 : tensor<$T>\n"
-                             "%4 = stablehlo.add %m, %3 : tensor<$T>\n"
-                             "%c = stablehlo.select %nan, %sum, %4 : tensor<i1>, tensor<$T>";
+  static const char body[] =
+      "%m = stablehlo.maximum %a, %b : tensor<$T>\n"
+      "%d = stablehlo.subtract %a, %b : tensor<$T>\n"
+      "%nan = stablehlo.compare NE, %d, %d, FLOAT : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
+      "%sum = stablehlo.add %a, %b : tensor<$T>\n"
+      "%0 = stablehlo.abs %d : tensor<$T>\n"
+      "%1 = stablehlo.negate %0 : tensor<$T>\n"
+      "%2 = stablehlo.exponential %1 : tensor<$T>\n"
+      "%3 = stablehlo.log_plus_one %2 : tensor<$T>\n"
+      "%4 = stablehlo.add %m, %3 : tensor<$T>\n"
+      "%c = stablehlo.select %nan, %sum, %4 : tensor<i1>, tensor<$T>";
   for (int i = 0; i < 8; i++) {
     shape s = i & 1 ? (shape){3, 21, 1} : (shape){1, 7, 18};
     const char *text = i & 2 ? program(scope, "f64", s, false, "0xFFF0000000000000", body)

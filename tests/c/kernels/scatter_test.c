@@ -6,19 +6,34 @@ typedef struct layout {
   int highest_index;
 } layout;
 
-#define ROWS "update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1"
+#define ROWS                                                                                   \
+  "update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], " \
+  "index_vector_dim = 1"
 
 static const layout layouts[] = {
     {"7x19", "11x1", "11x19", ROWS, 8},
-    {"9", "40", "40", "inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1", 10},
+    {"9", "40", "40",
+     "inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1", 10},
     /* Columns, points, batches, and windows that overlap and stick out. */
-    {"20x6", "5x1", "20x5", "update_window_dims = [0], inserted_window_dims = [1], scatter_dims_to_operand_dims = [1], index_vector_dim = 1", 6},
-    {"5x6", "2x30", "30", "inserted_window_dims = [0, 1], scatter_dims_to_operand_dims = [1, 0], index_vector_dim = 0", 6},
-    {"4x7x3", "5x4x1", "5x3x4", "update_window_dims = [1], inserted_window_dims = [1], input_batching_dims = [0], scatter_indices_batching_dims = [1], scatter_dims_to_operand_dims = [1], index_vector_dim = 2", 7},
-    {"6x8x5", "9x2", "9x3x4x2", "update_window_dims = [1, 2, 3], scatter_dims_to_operand_dims = [0, 1], index_vector_dim = 1", 5},
+    {"20x6", "5x1", "20x5",
+     "update_window_dims = [0], inserted_window_dims = [1], scatter_dims_to_operand_dims = [1], "
+     "index_vector_dim = 1",
+     6},
+    {"5x6", "2x30", "30",
+     "inserted_window_dims = [0, 1], scatter_dims_to_operand_dims = [1, 0], index_vector_dim = 0",
+     6},
+    {"4x7x3", "5x4x1", "5x3x4",
+     "update_window_dims = [1], inserted_window_dims = [1], input_batching_dims = [0], "
+     "scatter_indices_batching_dims = [1], scatter_dims_to_operand_dims = [1], index_vector_dim = "
+     "2",
+     7},
+    {"6x8x5", "9x2", "9x3x4x2",
+     "update_window_dims = [1, 2, 3], scatter_dims_to_operand_dims = [0, 1], index_vector_dim = 1",
+     5},
 };
 
-static void check(tg_scope *scope, layout l, const char *dtype, const char *index, const char *operator) {
+static void check(tg_scope *scope, layout l, const char *dtype, const char *index,
+                  const char *operator) {
   const char *text =
       FILL(scope,
            "func.func @main(%x: tensor<$Xx$T>, %i: tensor<$Ix$J>, %u: tensor<$Ux$T>) -> tensor<$Xx$T> {\n"
@@ -35,7 +50,8 @@ static void check(tg_scope *scope, layout l, const char *dtype, const char *inde
 }
 
 TEST(every_type_and_combiner_matches_the_reference) {
-  static const char *const dtypes[] = {"f32", "f64", "bf16", "f16", "i8", "ui16", "i32", "ui32", "i64", "ui64", "i1"};
+  static const char *const dtypes[] = {"f32", "f64",  "bf16", "f16",  "i8", "ui16",
+                                       "i32", "ui32", "i64",  "ui64", "i1"};
   static const char *const operators[] = {NULL, "add", "multiply", "maximum", "minimum"};
   static const char *const indices[] = {"i32", "i64", "ui8", "ui64"};
   size_t turn = 0;
@@ -58,7 +74,9 @@ TEST(threads_keep_the_order_of_updates) {
   check(scope, (layout){"40x9", "600x1", "40x600", layouts[2].numbers, 9}, "i32", "i32", NULL);
 }
 
-TEST(no_updates_leave_the_operand) { check(scope, (layout){"4x3", "0x1", "0x3", ROWS, 3}, "f32", "i32", "add"); }
+TEST(no_updates_leave_the_operand) {
+  check(scope, (layout){"4x3", "0x1", "0x3", ROWS, 3}, "f32", "i32", "add");
+}
 
 int main(void) {
   const struct CMUnitTest tests[] = {

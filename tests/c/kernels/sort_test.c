@@ -25,15 +25,17 @@ static const element elements[] = {
 /* Defines %<name>k, the argument %<name> as JAX compares it. */
 static const char *canonical(tg_scope *scope, const element *e, const char *name, bool is_total) {
   if (!e->nan || is_total)
-    return FILL(scope, "%$Ak = stablehlo.select %true, %$A, %$A : tensor<i1>, tensor<$T>\n", 'A', name, 'T', e->name);
-  return FILL(scope,
-              "%$Azero = stablehlo.constant dense<0.0> : tensor<$T>\n"
-              "%$Anan = stablehlo.constant dense<$N> : tensor<$T>\n"
-              "%$Ap = stablehlo.compare EQ, %$A, %$Azero, FLOAT : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
-              "%$Aq = stablehlo.compare NE, %$A, %$A, FLOAT : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
-              "%$Ar = stablehlo.select %$Ap, %$Azero, %$A : tensor<i1>, tensor<$T>\n"
-              "%$Ak = stablehlo.select %$Aq, %$Anan, %$Ar : tensor<i1>, tensor<$T>\n",
-              'A', name, 'T', e->name, 'N', e->nan);
+    return FILL(scope, "%$Ak = stablehlo.select %true, %$A, %$A : tensor<i1>, tensor<$T>\n", 'A',
+                name, 'T', e->name);
+  return FILL(
+      scope,
+      "%$Azero = stablehlo.constant dense<0.0> : tensor<$T>\n"
+      "%$Anan = stablehlo.constant dense<$N> : tensor<$T>\n"
+      "%$Ap = stablehlo.compare EQ, %$A, %$Azero, FLOAT : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
+      "%$Aq = stablehlo.compare NE, %$A, %$A, FLOAT : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
+      "%$Ar = stablehlo.select %$Ap, %$Azero, %$A : tensor<i1>, tensor<$T>\n"
+      "%$Ak = stablehlo.select %$Aq, %$Anan, %$Ar : tensor<i1>, tensor<$T>\n",
+      'A', name, 'T', e->name, 'N', e->nan);
 }
 
 typedef struct sort_case {
@@ -43,24 +45,27 @@ typedef struct sort_case {
 
 /* Sorts by %x, and then perhaps by %y, which is otherwise replaced by the positions. */
 static const char *sort_program(tg_scope *scope, const element *e, sort_case c) {
-  const char *keys = tg_format(scope, "%s%s", canonical(scope, e, "a", c.is_total), canonical(scope, e, "b", c.is_total));
-  return FILL(scope,
-              "func.func @main(%x: tensor<$Sx$T>, %y: tensor<$Sxi32>) -> (tensor<$Sx$T>, tensor<$Sxi32>) {\n"
-              "  %iota = stablehlo.iota dim = $D : tensor<$Sxi32>\n"
-              "  %true = stablehlo.constant dense<true> : tensor<i1>\n"
-              "  %r:2 = \"stablehlo.sort\"(%x, $Y) <{dimension = $D : i64, is_stable = true}> ({\n"
-              "  ^bb0(%a: tensor<$T>, %b: tensor<$T>, %i: tensor<i32>, %j: tensor<i32>):\n$K"
-              "    %first = stablehlo.compare $C, %ak, %bk$O : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
-              "    %tie = stablehlo.compare EQ, %ak, %bk$O : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
-              "    %second = stablehlo.compare GT, %i, %j : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
-              "    %later = stablehlo.and %tie, %second : tensor<i1>\n"
-              "    %both = stablehlo.or %first, %later : tensor<i1>\n"
-              "    stablehlo.return $R : tensor<i1>\n"
-              "  }) : (tensor<$Sx$T>, tensor<$Sxi32>) -> (tensor<$Sx$T>, tensor<$Sxi32>)\n"
-              "  return %r#0, %r#1 : tensor<$Sx$T>, tensor<$Sxi32>\n}",
-              'S', c.shape, 'T', e->name, 'D', c.dim, 'K', keys, 'C', c.direction, 'O',
-              e->nan ? ", TOTALORDER" : "", 'Y', c.has_two_keys ? "%y" : "%iota", 'R',
-              c.has_two_keys ? "%both" : "%first");
+  const char *keys = tg_format(scope, "%s%s", canonical(scope, e, "a", c.is_total),
+                               canonical(scope, e, "b", c.is_total));
+  return FILL(
+      scope,
+      "func.func @main(%x: tensor<$Sx$T>, %y: tensor<$Sxi32>) -> (tensor<$Sx$T>, tensor<$Sxi32>) "
+      "{\n"
+      "  %iota = stablehlo.iota dim = $D : tensor<$Sxi32>\n"
+      "  %true = stablehlo.constant dense<true> : tensor<i1>\n"
+      "  %r:2 = \"stablehlo.sort\"(%x, $Y) <{dimension = $D : i64, is_stable = true}> ({\n"
+      "  ^bb0(%a: tensor<$T>, %b: tensor<$T>, %i: tensor<i32>, %j: tensor<i32>):\n$K"
+      "    %first = stablehlo.compare $C, %ak, %bk$O : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
+      "    %tie = stablehlo.compare EQ, %ak, %bk$O : (tensor<$T>, tensor<$T>) -> tensor<i1>\n"
+      "    %second = stablehlo.compare GT, %i, %j : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
+      "    %later = stablehlo.and %tie, %second : tensor<i1>\n"
+      "    %both = stablehlo.or %first, %later : tensor<i1>\n"
+      "    stablehlo.return $R : tensor<i1>\n"
+      "  }) : (tensor<$Sx$T>, tensor<$Sxi32>) -> (tensor<$Sx$T>, tensor<$Sxi32>)\n"
+      "  return %r#0, %r#1 : tensor<$Sx$T>, tensor<$Sxi32>\n}",
+      'S', c.shape, 'T', e->name, 'D', c.dim, 'K', keys, 'C', c.direction, 'O',
+      e->nan ? ", TOTALORDER" : "", 'Y', c.has_two_keys ? "%y" : "%iota", 'R',
+      c.has_two_keys ? "%both" : "%first");
 }
 
 /* Once with many ties, and once with any bits. */
@@ -79,13 +84,17 @@ TEST(sorts_match_the_reference) {
       {"2x401", "1", "LT", false, true},
   };
   EACH_ELEMENT(e)
-    for (size_t i = 0; i < TG_COUNT_OF(cases); i++) check(scope, sort_program(scope, e, cases[i]), "sort");
+  for (size_t i = 0; i < TG_COUNT_OF(cases); i++)
+    check(scope, sort_program(scope, e, cases[i]), "sort");
 }
 
 TEST(long_and_empty_sorts_match_the_reference) {
-  check(scope, sort_program(scope, &elements[0], (sort_case){"3x3100", "1", "LT", true, false}), "sort");
-  check(scope, sort_program(scope, &elements[5], (sort_case){"3100", "0", "GT", false, false}), "sort");
-  check(scope, sort_program(scope, &elements[0], (sort_case){"4x0", "1", "LT", false, false}), NULL);
+  check(scope, sort_program(scope, &elements[0], (sort_case){"3x3100", "1", "LT", true, false}),
+        "sort");
+  check(scope, sort_program(scope, &elements[5], (sort_case){"3100", "0", "GT", false, false}),
+        "sort");
+  check(scope, sort_program(scope, &elements[0], (sort_case){"4x0", "1", "LT", false, false}),
+        NULL);
 }
 
 TEST(rows_too_long_for_scratch_come_out_in_stable_order) {
@@ -103,7 +112,8 @@ TEST(rows_too_long_for_scratch_come_out_in_stable_order) {
 TEST(a_comparator_that_does_more_than_compare_is_left_to_the_reference) {
   const char *text = sort_program(scope, &elements[4], (sort_case){"9", "0", "LT", false, false});
   const char *select = strstr(text, "%ak = "), *rest = strchr(select, '\n');
-  text = tg_format(scope, "%.*s%%ak = stablehlo.abs %%a : tensor<i32>%s", (int)(select - text), text, rest);
+  text = tg_format(scope, "%.*s%%ak = stablehlo.abs %%a : tensor<i32>%s", (int)(select - text),
+                   text, rest);
   trial t = start_trial(scope, text, -9, 9);
   assert_int_equal(count_steps(plan_of(&t, (tg_options){0}), "host"), 1);
 }
@@ -111,14 +121,15 @@ TEST(a_comparator_that_does_more_than_compare_is_left_to_the_reference) {
 TEST(top_k_matches_the_reference) {
   static const char *const cases[][2] = {{"7", "7"}, {"33", "1"}, {"1003", "5"}, {"2500", "130"}};
   EACH_ELEMENT(e)
-    for (size_t i = 0; i < TG_COUNT_OF(cases); i++)
-      check(scope,
-            FILL(scope,
-                 "func.func @main(%x: tensor<3x$Nx$T>) -> (tensor<3x$Kx$T>, tensor<3x$Kxi32>) {\n"
-                 "  %v, %i = chlo.top_k(%x, k = $K) : tensor<3x$Nx$T> -> (tensor<3x$Kx$T>, tensor<3x$Kxi32>)\n"
-                 "  return %v, %i : tensor<3x$Kx$T>, tensor<3x$Kxi32>\n}",
-                 'N', cases[i][0], 'K', cases[i][1], 'T', e->name),
-            "sort");
+  for (size_t i = 0; i < TG_COUNT_OF(cases); i++)
+    check(scope,
+          FILL(scope,
+               "func.func @main(%x: tensor<3x$Nx$T>) -> (tensor<3x$Kx$T>, tensor<3x$Kxi32>) {\n"
+               "  %v, %i = chlo.top_k(%x, k = $K) : tensor<3x$Nx$T> -> (tensor<3x$Kx$T>, "
+               "tensor<3x$Kxi32>)\n"
+               "  return %v, %i : tensor<3x$Kx$T>, tensor<3x$Kxi32>\n}",
+               'N', cases[i][0], 'K', cases[i][1], 'T', e->name),
+          "sort");
 }
 
 static const char jax_argmax[] =
@@ -138,34 +149,39 @@ static const char torch_argmax[] =
 static const char *argmax_program(tg_scope *scope, const element *e, const char *const dims[3],
                                   const char *body, const char *direction) {
   const char *index = body == jax_argmax ? "i32" : "i64";
-  return FILL(scope,
-              "func.func @main(%x: tensor<$Ax$Nx$Bx$T>) -> tensor<$Ax$Bx$I> {\n"
-              "  %iota = stablehlo.iota dim = 1 : tensor<$Ax$Nx$Bx$I>\n"
-              "  %init = stablehlo.constant dense<$V> : tensor<$T>\n"
-              "  %zero = stablehlo.constant dense<0> : tensor<$I>\n"
-              "  %r:2 = stablehlo.reduce(%x init: %init), (%iota init: %zero) across dimensions = [1] :\n"
-              "      (tensor<$Ax$Nx$Bx$T>, tensor<$Ax$Nx$Bx$I>, tensor<$T>, tensor<$I>)\n"
-              "      -> (tensor<$Ax$Bx$T>, tensor<$Ax$Bx$I>)\n"
-              "  reducer(%a: tensor<$T>, %b: tensor<$T>) (%i: tensor<$I>, %j: tensor<$I>) {\n"
-              "    %tie = stablehlo.compare EQ, %a, %b : (tensor<$T>, tensor<$T>) -> tensor<i1>\n$R"
-              "    %value = stablehlo.select %keep, %a, %b : tensor<i1>, tensor<$T>\n"
-              "    stablehlo.return %value, %index : tensor<$T>, tensor<$I>\n"
-              "  }\n"
-              "  return %r#1 : tensor<$Ax$Bx$I>\n}",
-              'A', dims[0], 'N', dims[1], 'B', dims[2], 'T', e->name, 'I', index, 'V',
-              direction[0] == 'G' ? e->lowest : e->highest, 'R',
-              FILL(scope, body, 'C', direction, 'T', e->name, 'I', index));
+  return FILL(
+      scope,
+      "func.func @main(%x: tensor<$Ax$Nx$Bx$T>) -> tensor<$Ax$Bx$I> {\n"
+      "  %iota = stablehlo.iota dim = 1 : tensor<$Ax$Nx$Bx$I>\n"
+      "  %init = stablehlo.constant dense<$V> : tensor<$T>\n"
+      "  %zero = stablehlo.constant dense<0> : tensor<$I>\n"
+      "  %r:2 = stablehlo.reduce(%x init: %init), (%iota init: %zero) across dimensions = [1] :\n"
+      "      (tensor<$Ax$Nx$Bx$T>, tensor<$Ax$Nx$Bx$I>, tensor<$T>, tensor<$I>)\n"
+      "      -> (tensor<$Ax$Bx$T>, tensor<$Ax$Bx$I>)\n"
+      "  reducer(%a: tensor<$T>, %b: tensor<$T>) (%i: tensor<$I>, %j: tensor<$I>) {\n"
+      "    %tie = stablehlo.compare EQ, %a, %b : (tensor<$T>, tensor<$T>) -> tensor<i1>\n$R"
+      "    %value = stablehlo.select %keep, %a, %b : tensor<i1>, tensor<$T>\n"
+      "    stablehlo.return %value, %index : tensor<$T>, tensor<$I>\n"
+      "  }\n"
+      "  return %r#1 : tensor<$Ax$Bx$I>\n}",
+      'A', dims[0], 'N', dims[1], 'B', dims[2], 'T', e->name, 'I', index, 'V',
+      direction[0] == 'G' ? e->lowest : e->highest, 'R',
+      FILL(scope, body, 'C', direction, 'T', e->name, 'I', index));
 }
 
 TEST(argmax_and_argmin_match_the_reference) {
   static const char *const shapes[][3] = {{"300", "3", "1"}, {"9", "83", "1"}, {"2", "5", "277"}};
   EACH_ELEMENT(e)
-    for (size_t i = 0; i < 2 * TG_COUNT_OF(shapes); i++) {
-      check(scope, argmax_program(scope, e, shapes[i / 2], jax_argmax, i % 2 ? "GT" : "LT"), "argmax");
-      trial t = start_trial(scope, argmax_program(scope, e, shapes[i / 2], torch_argmax, i % 2 ? "GE" : "LE"), -20, 20);
-      expect_reference(&t, "argmax", 0);
-    }
-  check(scope, argmax_program(scope, elements, (const char *[]){"3000", "17", "1"}, jax_argmax, "GT"), "argmax");
+  for (size_t i = 0; i < 2 * TG_COUNT_OF(shapes); i++) {
+    check(scope, argmax_program(scope, e, shapes[i / 2], jax_argmax, i % 2 ? "GT" : "LT"),
+          "argmax");
+    trial t = start_trial(
+        scope, argmax_program(scope, e, shapes[i / 2], torch_argmax, i % 2 ? "GE" : "LE"), -20, 20);
+    expect_reference(&t, "argmax", 0);
+  }
+  check(scope,
+        argmax_program(scope, elements, (const char *[]){"3000", "17", "1"}, jax_argmax, "GT"),
+        "argmax");
 }
 
 int main(void) {

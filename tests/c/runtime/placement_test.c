@@ -6,7 +6,8 @@
 #include <string.h>
 
 static const char *types(tg_scope *scope, const char *text) {
-  return FILL(scope, text, 'M', "tensor<64x64xi32>", 'R', "tensor<1x64xi32>", 'S', "tensor<i32>", 'F', "tensor<64x64xf32>");
+  return FILL(scope, text, 'M', "tensor<64x64xi32>", 'R', "tensor<1x64xi32>", 'S', "tensor<i32>",
+              'F', "tensor<64x64xf32>");
 }
 
 /* Runs `body` `count` times over the matrices %a and %b, which it gives new values as `yields`. */
@@ -40,38 +41,47 @@ static const char *body_of(const trial *t) {
 /* Whether any step in the body of the last loop touches a whole matrix. */
 static bool body_touches_matrix(const trial *t) {
   for (const char *line = body_of(t); (line = strchr(line, '\n')) && !strncmp(++line, "    ", 4);) {
-    const char *whole = strstr(line, "[64, 64]"), *flat = strstr(line, "4096"), *end = strchr(line, '\n');
+    const char *whole = strstr(line, "[64, 64]"), *flat = strstr(line, "4096"),
+               *end = strchr(line, '\n');
     if ((whole && whole < end) || (flat && flat < end)) return true;
   }
   return false;
 }
 
-#define READ_ROW(name, from) \
-  "%" name " = stablehlo.dynamic_slice %" from ", %i, %zero, sizes = [1, 64] : ($M, $S, $S) -> $R\n"
-#define WRITE_ROW(name, into, row, at) \
-  "%" name " = stablehlo.dynamic_update_slice %" into ", %" row ", %" at ", %zero : ($M, $R, $S, $S) -> $M\n"
+#define READ_ROW(name, from)                                                                     \
+  "%" name " = stablehlo.dynamic_slice %" from ", %i, %zero, sizes = [1, 64] : ($M, $S, $S) -> " \
+  "$R\n"
+#define WRITE_ROW(name, into, row, at)                                   \
+  "%" name " = stablehlo.dynamic_update_slice %" into ", %" row ", %" at \
+  ", %zero : ($M, $R, $S, $S) -> $M\n"
 
 TEST(a_loop_that_writes_one_row_a_step_touches_no_more) {
   trial t = loop_trial(scope, "64", READ_ROW("row", "b") WRITE_ROW("c", "a", "row", "i"), "%c, %b");
   assert_false(body_touches_matrix(&t));
   assert_null(strstr(plan_of(&t, (tg_options){0}), "condition:"));
-  t = loop_trial(scope, "63", READ_ROW("row", "a") "%next = stablehlo.add %i, %one : $S\n"
-                 "%twice = stablehlo.add %row, %row : $R\n" WRITE_ROW("c", "a", "twice", "next"), "%c, %b");
+  t = loop_trial(scope, "63",
+                 READ_ROW("row", "a") "%next = stablehlo.add %i, %one : $S\n"
+                                      "%twice = stablehlo.add %row, %row : $R\n" WRITE_ROW(
+                                          "c", "a", "twice", "next"),
+                 "%c, %b");
   assert_false(body_touches_matrix(&t));
 }
 
 TEST(a_row_that_is_read_after_the_update_costs_no_copy) {
-  trial t = loop_trial(scope, "64", READ_ROW("p", "b") WRITE_ROW("c", "a", "p", "i") READ_ROW("q", "a")
-                       WRITE_ROW("d", "b", "q", "i"), "%c, %d");
+  trial t = loop_trial(scope, "64",
+                       READ_ROW("p", "b") WRITE_ROW("c", "a", "p", "i") READ_ROW("q", "a")
+                           WRITE_ROW("d", "b", "q", "i"),
+                       "%c, %d");
   assert_false(body_touches_matrix(&t));
 }
 
 TEST(a_branch_updates_in_place) {
-  trial t = loop_trial(scope, "64",
-                       "%odd = stablehlo.and %i, %one : $S\n"
-                       "%c = \"stablehlo.case\"(%odd) ({\n stablehlo.return %a : $M\n }, {\n"
-                       READ_ROW("row", "b") WRITE_ROW("d", "a", "row", "i")
-                       "stablehlo.return %d : $M\n }) : ($S) -> $M", "%c, %b");
+  trial t = loop_trial(
+      scope, "64",
+      "%odd = stablehlo.and %i, %one : $S\n"
+      "%c = \"stablehlo.case\"(%odd) ({\n stablehlo.return %a : $M\n }, {\n" READ_ROW("row", "b")
+          WRITE_ROW("d", "a", "row", "i") "stablehlo.return %d : $M\n }) : ($S) -> $M",
+      "%c, %b");
   assert_false(body_touches_matrix(&t));
 }
 
@@ -90,19 +100,24 @@ TEST(values_that_cannot_be_updated_in_place_take_turns) {
 }
 
 TEST(work_that_a_loop_does_not_change_leaves_it) {
-  trial t = loop_trial(scope, "3",
-                       "%p = stablehlo.dot_general %y, %y, contracting_dims = [1] x [0] : ($M, $M) -> $M\n"
-                       "%c = stablehlo.add %a, %p : $M", "%c, %b");
+  trial t = loop_trial(
+      scope, "3",
+      "%p = stablehlo.dot_general %y, %y, contracting_dims = [1] x [0] : ($M, $M) -> $M\n"
+      "%c = stablehlo.add %a, %p : $M",
+      "%c, %b");
   assert_int_equal(count_steps(body_of(&t), "matmul") + count_steps(body_of(&t), "nest"), 1);
 }
 
 TEST(work_on_frozen_arguments_runs_once) {
-  trial t = start_trial(scope, types(scope,
-      "func.func @main(%w: $F, %x: $F) -> ($F, $F) {\n"
-      "  %p = stablehlo.dot_general %w, %w, contracting_dims = [1] x [0] : ($F, $F) -> $F\n"
-      "  %q = stablehlo.dot_general %p, %w, contracting_dims = [1] x [0] : ($F, $F) -> $F\n"
-      "  %y = stablehlo.add %x, %q : $F\n"
-      "  return %y, %w : $F, $F\n}"), -3, 3);
+  trial t = start_trial(
+      scope,
+      types(scope,
+            "func.func @main(%w: $F, %x: $F) -> ($F, $F) {\n"
+            "  %p = stablehlo.dot_general %w, %w, contracting_dims = [1] x [0] : ($F, $F) -> $F\n"
+            "  %q = stablehlo.dot_general %p, %w, contracting_dims = [1] x [0] : ($F, $F) -> $F\n"
+            "  %y = stablehlo.add %x, %q : $F\n"
+            "  return %y, %w : $F, $F\n}"),
+      -3, 3);
   tg_options frozen = {.weights = &(tg_weight){.array = t.inputs[0]}, .weight_count = 1};
   const char *plan = plan_of(&t, frozen);
   assert_int_equal(count_steps(plan, "matmul"), 2);
@@ -112,10 +127,12 @@ TEST(work_on_frozen_arguments_runs_once) {
 
 /* %x is donated to the first result, %y. */
 static const char *check_donation(tg_scope *scope, const char *body) {
-  const char *text = FILL(scope,
-                          "func.func @main(%x: $M {tf.aliasing_output = 0 : i32}, %row: $R, %i: $S) -> ($M, $M) {\n"
-                          "  %zero = stablehlo.constant dense<0> : $S\n$B\n"
-                          "  return %y, %z : $M, $M\n}", 'B', body);
+  const char *text = FILL(
+      scope,
+      "func.func @main(%x: $M {tf.aliasing_output = 0 : i32}, %row: $R, %i: $S) -> ($M, $M) {\n"
+      "  %zero = stablehlo.constant dense<0> : $S\n$B\n"
+      "  return %y, %z : $M, $M\n}",
+      'B', body);
   trial t = start_trial(scope, types(scope, text), 1, 9);
   const tg_array *wanted = run_trial(&t, (tg_options){.reference = true});
   tg_array *outputs = run_trial(&t, (tg_options){0});
@@ -127,23 +144,31 @@ static const char *check_donation(tg_scope *scope, const char *body) {
 }
 
 TEST(a_donated_argument_is_right_at_either_address) {
-  const char *plan = check_donation(scope, WRITE_ROW("y", "x", "row", "i") "%z = stablehlo.negate %y : $M");
+  const char *plan =
+      check_donation(scope, WRITE_ROW("y", "x", "row", "i") "%z = stablehlo.negate %y : $M");
   assert_null(strstr(plan, "moves to arena"));
   check_donation(scope, WRITE_ROW("y", "x", "row", "i") "%z = stablehlo.add %x, %y : $M");
-  check_donation(scope, "%y = stablehlo.transpose %x, dims = [1, 0] : ($M) -> $M\n%z = stablehlo.negate %x : $M");
-  check_donation(scope, "%y = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0] : ($M, $M) -> $M\n"
-                        "%z = stablehlo.reshape %x : ($M) -> $M");
+  check_donation(
+      scope,
+      "%y = stablehlo.transpose %x, dims = [1, 0] : ($M) -> $M\n%z = stablehlo.negate %x : $M");
+  check_donation(
+      scope, "%y = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0] : ($M, $M) -> $M\n"
+             "%z = stablehlo.reshape %x : ($M) -> $M");
 }
 
 TEST(a_long_chain_reuses_its_arena) {
   tg_text text = {.scope = scope};
   tg_print(&text, "func.func @main(%%v0: $M) -> $M {\n");
   for (int i = 0; i < 40; i++)
-    tg_print(&text, "%%v%d = stablehlo.dot_general %%v%d, %%v%d, contracting_dims = [1] x [0] : ($M, $M) -> $M\n", i + 1, i, i / 2 * 2);
+    tg_print(&text,
+             "%%v%d = stablehlo.dot_general %%v%d, %%v%d, contracting_dims = [1] x [0] : ($M, $M) "
+             "-> $M\n",
+             i + 1, i, i / 2 * 2);
   tg_print(&text, "return %%v40 : $M\n}");
   trial t = start_trial(scope, types(scope, text.data), -9, 9);
   expect_reference(&t, NULL, 0);
-  assert_in_range(strtol(strchr(plan_of(&t, (tg_options){0}), '(') + 1, NULL, 10), 1, 5 * 64 * 64 * 4);
+  assert_in_range(strtol(strchr(plan_of(&t, (tg_options){0}), '(') + 1, NULL, 10), 1,
+                  5 * 64 * 64 * 4);
 }
 
 int main(void) {

@@ -35,7 +35,8 @@ static bool visits_each_once(tg_scope *scope, int64_t count, double nanoseconds)
 
 TEST(every_task_runs_once) {
   for (int64_t count = 0; count < 100000; count = count * 3 + 1)
-    for (int64_t time = 10; time < 100000000; time *= 5) assert_true(visits_each_once(scope, count, (double)time));
+    for (int64_t time = 10; time < 100000000; time *= 5)
+      assert_true(visits_each_once(scope, count, (double)time));
 }
 
 TEST(a_forked_child_runs_after_its_parent_used_threads) {
@@ -81,9 +82,12 @@ TEST(the_pool_reuses_blocks_and_gives_them_back) {
 }
 
 TEST(runs_round_to_nearest_and_leave_the_mode_as_found) {
-  trial t = start_trial(scope, "func.func @main(%x: tensor<99xf32>, %y: tensor<99xf32>) -> tensor<99xf32> {\n"
-                               "  %z = stablehlo.divide %x, %y : tensor<99xf32>\n"
-                               "  return %z : tensor<99xf32>\n}", 1, 99);
+  trial t =
+      start_trial(scope,
+                  "func.func @main(%x: tensor<99xf32>, %y: tensor<99xf32>) -> tensor<99xf32> {\n"
+                  "  %z = stablehlo.divide %x, %y : tensor<99xf32>\n"
+                  "  return %z : tensor<99xf32>\n}",
+                  1, 99);
   const tg_array *nearest = run_trial(&t, (tg_options){0});
   fesetround(FE_UPWARD);
   uint64_t mode = tg_float_mode();
@@ -97,15 +101,18 @@ TEST(runs_round_to_nearest_and_leave_the_mode_as_found) {
 static bool stop(void) { return true; }
 
 TEST(an_endless_loop_can_be_interrupted) {
-  trial t = start_trial(scope, "func.func @main(%x: tensor<i32>) -> tensor<i32> {\n"
-                               "  %y = stablehlo.while(%a = %x) : tensor<i32> cond {\n"
-                               "    %more = stablehlo.compare EQ, %a, %x : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
-                               "    stablehlo.return %more : tensor<i1>\n"
-                               "  } do {\n"
-                               "    %b = stablehlo.abs %a : tensor<i32>\n"
-                               "    stablehlo.return %b : tensor<i32>\n"
-                               "  }\n"
-                               "  return %y : tensor<i32>\n}", 1, 9);
+  trial t = start_trial(
+      scope,
+      "func.func @main(%x: tensor<i32>) -> tensor<i32> {\n"
+      "  %y = stablehlo.while(%a = %x) : tensor<i32> cond {\n"
+      "    %more = stablehlo.compare EQ, %a, %x : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
+      "    stablehlo.return %more : tensor<i1>\n"
+      "  } do {\n"
+      "    %b = stablehlo.abs %a : tensor<i32>\n"
+      "    stablehlo.return %b : tensor<i32>\n"
+      "  }\n"
+      "  return %y : tensor<i32>\n}",
+      1, 9);
   tg_executable *executable = compile_trial(&t, (tg_options){0});
   int32_t result;
   tg_set_interrupt_check(stop);

@@ -10,7 +10,8 @@ const char *fill_template(tg_scope *scope, const char *template, ...) {
   const char *values[128] = {0};
   va_list arguments;
   va_start(arguments, template);
-  for (int letter; (letter = va_arg(arguments, int));) values[letter] = va_arg(arguments, const char *);
+  for (int letter; (letter = va_arg(arguments, int));)
+    values[letter] = va_arg(arguments, const char *);
   va_end(arguments);
   tg_text text = {.scope = scope};
   for (const char *c = template; *c; c++)
@@ -45,7 +46,8 @@ trial start_trial(tg_scope *scope, const char *text, int64_t low, int64_t high) 
   trial t = {.scope = scope, .text = text};
   expect_ok(&t, tg_program_read("trial", text, strlen(text), &t.program));
   tg_defer(scope, release_program, t.program);
-  const tg_signature *signature = tg_executable_signature(compile_trial(&t, (tg_options){.reference = true}));
+  const tg_signature *signature =
+      tg_executable_signature(compile_trial(&t, (tg_options){.reference = true}));
   t.input_count = signature->input_count;
   t.output_count = signature->output_count;
   for (int i = 0; i < t.input_count; i++) {
@@ -55,7 +57,9 @@ trial start_trial(tg_scope *scope, const char *text, int64_t low, int64_t high) 
     for (int64_t at = 0; at < part_count(array); at++) {
       int64_t x = low + (int64_t)(seeded(i, at, 0) % (high - low + 1));
       tg_store_bits(dtype, array->data, at,
-                    tg_is_float(dtype) ? tg_encode_float(dtype, (double)x) : dtype == TG_I1 ? x & 1 : (uint64_t)x);
+                    tg_is_float(dtype) ? tg_encode_float(dtype, (double)x)
+                    : dtype == TG_I1   ? x & 1
+                                       : (uint64_t)x);
     }
   }
   return t;
@@ -91,8 +95,10 @@ tg_array *run_trial(const trial *t, tg_options options) {
   tg_executable *executable = compile_trial(t, options);
   const tg_signature *signature = tg_executable_signature(executable);
   tg_array inputs[MOST_TRIAL_ARRAYS], *outputs = TG_NEW_ARRAY(t->scope, tg_array, t->output_count);
-  for (int i = 0; i < signature->input_count; i++) inputs[i] = t->inputs[signature->inputs[i].position];
-  for (int i = 0; i < t->output_count; i++) outputs[i] = new_array(t->scope, signature->outputs[i].shape);
+  for (int i = 0; i < signature->input_count; i++)
+    inputs[i] = t->inputs[signature->inputs[i].position];
+  for (int i = 0; i < t->output_count; i++)
+    outputs[i] = new_array(t->scope, signature->outputs[i].shape);
   expect_ok(t, tg_run(executable, inputs, signature->input_count, outputs, t->output_count));
   return outputs;
 }

@@ -70,7 +70,8 @@ TG_INLINE void butterfly_odd(number *z, int radix, const real *roots, int64_t ro
 }
 
 /* Splits each run of `length` among the first `count` elements into `radix` shorter ones. */
-TG_INLINE void split_runs(const tg_transform *t, number *x, int64_t count, int64_t length, int radix) {
+TG_INLINE void split_runs(const tg_transform *t, number *x, int64_t count, int64_t length,
+                          int radix) {
   const int64_t part = length / radix, root_stride = t->length / length;
   const real *roots = t->roots;
   for (number *end = x + count; x < end; x += length)
@@ -78,13 +79,17 @@ TG_INLINE void split_runs(const tg_transform *t, number *x, int64_t count, int64
       number z[TG_FFT_LARGEST_RADIX];
       z[0] = x[p];
       _Pragma("GCC unroll 8") for (int j = 1; j < radix; j++) z[j] = x[p + j * part];
-      if (radix == 2) z[1] = minus(x[p], x[p + part]), z[0] = plus(x[p], x[p + part]);
-      else if (radix == 4) butterfly_4(z);
-      else if (radix == 8) butterfly_8(z);
-      else butterfly_odd(z, radix, roots, root_stride * part);
+      if (radix == 2)
+        z[1] = minus(x[p], x[p + part]), z[0] = plus(x[p], x[p + part]);
+      else if (radix == 4)
+        butterfly_4(z);
+      else if (radix == 8)
+        butterfly_8(z);
+      else
+        butterfly_odd(z, radix, roots, root_stride * part);
       x[p] = z[0];
-      _Pragma("GCC unroll 8") for (int k = 1; k < radix; k++)
-        x[p + k * part] = p ? times(z[k], splat_entry(roots, p * k * root_stride)) : z[k];
+      _Pragma("GCC unroll 8") for (int k = 1; k < radix; k++) x[p + k * part] =
+          p ? times(z[k], splat_entry(roots, p * k * root_stride)) : z[k];
     }
 }
 
@@ -102,11 +107,13 @@ static void run_stage(const tg_transform *t, number *x, int64_t count, int64_t l
 static void run_stages(const tg_transform *t, number *x, int64_t count, const int *radix) {
   enum { CACHED_NUMBERS = (32 << 10) / sizeof(number) };
   if (count <= CACHED_NUMBERS) {
-    for (int64_t length = count; length > 1; length /= *radix++) run_stage(t, x, count, length, *radix);
+    for (int64_t length = count; length > 1; length /= *radix++)
+      run_stage(t, x, count, length, *radix);
     return;
   }
   run_stage(t, x, count, count, *radix);
-  for (int64_t part = count / *radix, at = 0; at < count; at += part) run_stages(t, x + at, part, radix + 1);
+  for (int64_t part = count / *radix, at = 0; at < count; at += part)
+    run_stages(t, x + at, part, radix + 1);
 }
 
 static void read_lines(const tg_transform *t, const real *from, int64_t lines, number *x) {
@@ -123,7 +130,8 @@ static void read_lines(const tg_transform *t, const real *from, int64_t lines, n
   for (int64_t k = 0; k < length; k += LANES / 2) {
     vu32 square[LANES];
     UNROLL for (int line = 0; line < LANES; line++) {
-      square[line] = (vu32)load_up_to(from + 2 * (tg_min(line, lines - 1) * strides.line + k), 2 * (length - k));
+      square[line] = (vu32)load_up_to(from + 2 * (tg_min(line, lines - 1) * strides.line + k),
+                                      2 * (length - k));
     }
     transpose_square(square, WIDTH);
     UNROLL for (int i = 0; i < LANES / 2; i++) {
@@ -132,7 +140,8 @@ static void read_lines(const tg_transform *t, const real *from, int64_t lines, n
   }
 }
 
-static void write_lines(const tg_transform *t, const number *x, const real *turns, real *to, int64_t lines) {
+static void write_lines(const tg_transform *t, const number *x, const real *turns, real *to,
+                        int64_t lines) {
   const real re_scale = (real)t->scale, im_scale = t->is_inverse ? -re_scale : re_scale;
   const int64_t length = t->length;
   const tg_fft_strides strides = t->to;
@@ -141,7 +150,8 @@ static void write_lines(const tg_transform *t, const number *x, const real *turn
     for (int64_t k = 0; k < length; k++) {
       number z = x[order[k]];
       if (turns) z = times(z, times(((const number *)t->lane_turns)[k], splat_entry(turns, k)));
-      store_numbers(to + 2 * k * strides.element, (number){z.re * re_scale, z.im * im_scale}, lines);
+      store_numbers(to + 2 * k * strides.element, (number){z.re * re_scale, z.im * im_scale},
+                    lines);
     }
     return;
   }
@@ -153,27 +163,33 @@ static void write_lines(const tg_transform *t, const number *x, const real *turn
     }
     transpose_square(square, WIDTH);
     UNROLL for (int line = 0; line < LANES; line++) {
-      if (line < lines) store_up_to(to + 2 * (line * strides.line + k), (vreal)square[line], 2 * (length - k));
+      if (line < lines)
+        store_up_to(to + 2 * (line * strides.line + k), (vreal)square[line], 2 * (length - k));
     }
   }
 }
 
-static void transform(const tg_transform *t, const void *from, void *to, int64_t lines, const void *turns, void *scratch) {
+static void transform(const tg_transform *t, const void *from, void *to, int64_t lines,
+                      const void *turns, void *scratch) {
   read_lines(t, from, lines, scratch);
   run_stages(t, scratch, t->length, t->radices);
   write_lines(t, scratch, turns, to, lines);
 }
 
-static void untangle(const void *source, void *target, int64_t half, const void *weights, bool is_inverse) {
+static void untangle(const void *source, void *target, int64_t half, const void *weights,
+                     bool is_inverse) {
   const real *from = source;
   real *to = target;
   for (int64_t k = 1; k < half; k += LANES) {
     const int64_t count = tg_min(LANES, half - k);
     number opposite = load_numbers(from + 2 * (half - k - count + 1), count);
     const vi32 backwards = ((int)count - 1 - ELEMENT_NUMBERS) & (LANES - 1);
-    opposite = (number){pick(opposite.re, opposite.re, backwards), -pick(opposite.im, opposite.im, backwards)};
+    opposite = (number){pick(opposite.re, opposite.re, backwards),
+                        -pick(opposite.im, opposite.im, backwards)};
     number gap = minus(load_numbers(from + 2 * k, count), opposite);
-    store_numbers(to + 2 * k, plus(opposite, times(load_numbers((const real *)weights + 2 * k, count), gap)), count);
+    store_numbers(to + 2 * k,
+                  plus(opposite, times(load_numbers((const real *)weights + 2 * k, count), gap)),
+                  count);
   }
   if (is_inverse) {
     to[0] = (from[0] + from[2 * half]) / 2, to[1] = (from[0] - from[2 * half]) / 2;

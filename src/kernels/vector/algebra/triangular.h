@@ -10,21 +10,25 @@
 enum { TILE_ROWS = 4, TILE_VECTORS = VECTOR_REGISTERS / 8, STRIP = TILE_VECTORS * LANES };
 
 /* Solves `rows` rows from `first`, in at most `vectors` vectors of columns. */
-TG_INLINE void solve_tile(const tg_triangular_system *s, int64_t first, int rows, int vectors, int64_t columns) {
+TG_INLINE void solve_tile(const tg_triangular_system *s, int64_t first, int rows, int vectors,
+                          int64_t columns) {
   const real *a = (const real *)s->matrix + first * s->row_stride;
-  const int64_t row_stride = s->row_stride, column_stride = s->column_stride, stride = s->sides_stride;
+  const int64_t row_stride = s->row_stride, column_stride = s->column_stride,
+                stride = s->sides_stride;
   real *x = s->sides;
   vreal tile[TILE_ROWS][TILE_VECTORS], known[TILE_VECTORS];
   UNROLL for (int r = 0; r < rows; r++) UNROLL for (int v = 0; v < vectors; v++) {
     tile[r][v] = load_up_to(x + (first + r) * stride + v * LANES, columns - v * LANES);
   }
   for (int64_t j = 0; j < first; j++, a += column_stride, x += stride) {
-    UNROLL for (int v = 0; v < vectors; v++) known[v] = load_up_to(x + v * LANES, columns - v * LANES);
+    UNROLL for (int v = 0; v < vectors; v++) known[v] =
+        load_up_to(x + v * LANES, columns - v * LANES);
     UNROLL for (int r = 0; r < rows; r++) UNROLL for (int v = 0; v < vectors; v++) {
       tile[r][v] = fused(-splat(a[r * row_stride]), known[v], tile[r][v]);
     }
   }
-  UNROLL for (int j = 0; j < rows; j++, a += column_stride, x += stride) UNROLL for (int v = 0; v < vectors; v++) {
+  UNROLL for (int j = 0; j < rows; j++, a += column_stride, x += stride)
+      UNROLL for (int v = 0; v < vectors; v++) {
     if (!s->has_unit_diagonal) tile[j][v] /= a[j * row_stride];
     UNROLL for (int r = j + 1; r < rows; r++) {
       tile[r][v] = fused(-splat(a[r * row_stride]), tile[j][v], tile[r][v]);
@@ -66,7 +70,8 @@ static bool factor_strip(real *u, int64_t size, int64_t column, int64_t columns)
     const real pivot = sqrt(row[i]);
     for (int at = 0; at < columns; at += LANES) {
       vreal scaled = load_up_to(row + at, columns - at) / pivot;
-      store_up_to(row + at, SELECT(ELEMENT_NUMBERS + at < (int)i, (vreal){0}, scaled), columns - at);
+      store_up_to(row + at, SELECT(ELEMENT_NUMBERS + at < (int)i, (vreal){0}, scaled),
+                  columns - at);
     }
     row[i] = pivot;
     if (column) memset(row - column, 0, column * sizeof *row);
