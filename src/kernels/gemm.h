@@ -36,9 +36,10 @@ typedef struct tg_gemm {
   int64_t out_stride;
   bool narrows; /* `out` has the operands' bf16 or f16, and not sums */
 
-  /* Optional: memory that a later call will read, to fetch into the cache meanwhile. */
+  /* Optional: memory that a later call will read, to fetch into the cache meanwhile. With a stride,
+   * it is `ahead_bytes` at each of as many rows as the panel has. */
   const char *ahead;
-  int64_t ahead_bytes;
+  int64_t ahead_bytes, ahead_stride;
 } tg_gemm;
 
 /* out[i, j] = row i of `left` times row j of `right`, both read in place along adjacent elements.
@@ -49,6 +50,9 @@ typedef struct tg_dots {
   char *out;
   int64_t left_stride, right_stride, out_stride;
   bool narrows;
+  const char *initial; /* as in tg_gemm */
+  int64_t initial_stride;
+  int64_t ahead; /* from `right` to a block like it that is worth fetching meanwhile */
 } tg_dots;
 
 typedef struct tg_gemm_kernel {
@@ -58,10 +62,15 @@ typedef struct tg_gemm_kernel {
   int lane_bytes;    /* in a panel */
   int panel_columns; /* a multiple of lanes */
   int tile_rows;     /* calls with whole panels are fastest on multiples of this */
+  int dot_rows;      /* those of one tile of dot products */
+  int sweep_rows;
   bool reads_in_place;
 
   void (*multiply)(const tg_gemm *gemm);
   void (*multiply_dots)(const tg_dots *dots);
+  /* For up to sweep_rows rows, and any number of columns of a row-major matrix in `panel`. It takes
+   * a left_step, and no segments or initial sums. `scratch` holds the sums, as whole vectors. */
+  void (*sweep)(const tg_gemm *gemm, char *scratch);
   /* Writes tg_panel_bytes: one segment's panel, or several side by side if there are more columns.
    * Strides count elements, and may be any. */
   void (*pack)(char *panel, const char *from, int64_t depth, int64_t columns, int64_t depth_stride,

@@ -1,7 +1,8 @@
 #include "plan/matmul.h"
 
 void tg_print_matmul(tg_text *text, const tg_step *step) {
-  static const char *const methods[] = {"dots", "in place", "packing", "prepacked"};
+  static const char *const methods[] = {"dots",    "sweep",     "in place",
+                                        "packing", "prepacked", "streamed"};
   const tg_matmul *m = step->detail;
   tg_print_view(text, &m->left);
   tg_print(text, ", ");

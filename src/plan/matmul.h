@@ -7,9 +7,11 @@
 /* How the right operand reaches the registers. */
 typedef enum tg_matmul_method {
   TG_MATMUL_DOTS,      /* in place, along the depth */
+  TG_MATMUL_SWEEP,     /* in place, a few whole rows at a time */
   TG_MATMUL_IN_PLACE,  /* in place, as panels */
   TG_MATMUL_PACKING,   /* packed into scratch, a block at a time */
   TG_MATMUL_PREPACKED, /* from a pack step */
+  TG_MATMUL_STREAMED,  /* the same, for a few rows: from end to end in small pieces */
 } tg_matmul_method;
 
 typedef struct tg_matmul {
@@ -26,6 +28,7 @@ typedef struct tg_matmul {
   /* A task has at most block_rows by block_columns of the result. It goes through the depth
    * block_depth at a time, and through its rows a band at a time. */
   int64_t block_rows, block_columns, block_depth, band_rows;
+  int64_t dot_columns; /* those that go through the depth together */
   /* In scratch, panels come first, and then sums that wait for the next block of depth. */
   int64_t sums_offset;
   double nanoseconds;

@@ -32,22 +32,6 @@ static void finish(const block *b, int64_t row, int64_t rows) {
                     b->column, b->columns);
 }
 
-static void multiply_as_dots(const block *b) {
-  const tg_matmul *m = b->step->detail;
-  const int64_t bytes = m->kernel->element_bytes, stride = tg_column_stride(&m->right) * bytes;
-  m->kernel->multiply_dots(&(tg_dots){.rows = b->rows,
-                                      .columns = b->columns,
-                                      .depth = m->depth,
-                                      .left = b->left,
-                                      .left_stride = tg_row_stride(&m->left) * bytes,
-                                      .right = b->right + b->column * stride,
-                                      .right_stride = stride,
-                                      .out = b->out,
-                                      .out_stride = m->columns * b->out_bytes,
-                                      .narrows = m->narrows});
-  finish(b, 0, b->rows);
-}
-
 static const char *right_at(const block *b, int64_t k, int64_t column) {
   const tg_matmul *m = b->step->detail;
   int64_t offset = k * tg_row_stride(&m->right) + column * tg_column_stride(&m->right);
@@ -67,6 +51,94 @@ static const char *prepacked_at(const block *b, int64_t k, int64_t column) {
          tg_panel_bytes(m->kernel, k, columns);
 }
 
+static char *waiting_sums(const block *b) {
+  return tg_scratch(b->frame, b->worker) + ((const tg_matmul *)b->step->detail)->sums_offset;
+}
+
+static void multiply_as_dots(const block *b) {
+  const tg_matmul *m = b->step->detail;
+  const int64_t bytes = m->kernel->element_bytes, width = m->dot_columns;
+  tg_dots dots = {.rows = b->rows,
+                  .left_stride = tg_row_stride(&m->left) * bytes,
+                  .right_stride = tg_column_stride(&m->right) * bytes,
+                  .initial_stride = width * m->kernel->sum_bytes};
+  for (int64_t c = 0; c < b->columns; c += width) {
+    for (int64_t k = 0; k < m->depth; k += m->block_depth) {
+      const bool is_last = k + m->block_depth >= m->depth;
+      dots.columns = tg_min(width, b->columns - c);
+      dots.depth = tg_min(m->block_depth, m->depth - k);
+      dots.left = b->left + k * bytes;
+      dots.right = right_at(b, k, b->column + c);
+      dots.initial = k ? waiting_sums(b) : NULL;
+      dots.out = is_last ? b->out + c * b->out_bytes : waiting_sums(b);
+      dots.out_stride = is_last ? m->columns * b->out_bytes : dots.initial_stride;
+      dots.narrows = is_last && m->narrows;
+      /* The processor's own fetching keeps up with a single pass. */
+      if (b->rows > m->kernel->dot_rows && width < m->columns)
+        dots.ahead = is_last ? width * dots.right_stride - k * bytes : dots.depth * bytes;
+      m->kernel->multiply_dots(&dots);
+    }
+  }
+  finish(b, 0, b->rows);
+}
+
+/* The product of some of the block's rows and the block of depth that starts at `k`. */
+static tg_gemm begin_product(const block *b, int64_t k, int64_t row, int64_t rows) {
+  const tg_matmul *m = b->step->detail;
+  const int64_t left_stride = tg_row_stride(&m->left) * m->kernel->element_bytes;
+  const int64_t left_step = tg_column_stride(&m->left) * m->kernel->element_bytes;
+  const int64_t sums_stride = (int64_t)m->kernel->panel_columns * m->kernel->sum_bytes;
+  const bool is_last = k + m->block_depth >= m->depth;
+  return (tg_gemm){.rows = rows,
+                   .depth = tg_min(m->block_depth, m->depth - k),
+                   .left = b->left + row * left_stride + k * left_step,
+                   .left_stride = left_stride,
+                   .left_step = left_step,
+                   .initial_stride = sums_stride,
+                   .out_stride = is_last ? m->columns * b->out_bytes : sums_stride,
+                   .narrows = is_last && m->narrows};
+}
+
+/* Aims it at the panel of the block's column `c`. Until the depth ends, its sums are the panel's
+ * worth that start `slot` sums into scratch. */
+static void aim_product(const block *b, int64_t k, int64_t row, int64_t c, int64_t slot,
+                        tg_gemm *gemm) {
+  const tg_matmul *m = b->step->detail;
+  char *sums = m->block_depth < m->depth ? waiting_sums(b) + slot * m->kernel->sum_bytes : NULL;
+  gemm->columns = tg_min(m->kernel->panel_columns, b->columns - c);
+  gemm->initial = k ? sums : NULL;
+  gemm->out = k + gemm->depth == m->depth ? b->out + (row * m->columns + c) * b->out_bytes : sums;
+}
+
+static void multiply_by_sweep(const block *b) {
+  const tg_matmul *m = b->step->detail;
+  tg_gemm gemm = begin_product(b, 0, 0, b->rows);
+  gemm.columns = b->columns;
+  gemm.panel = right_at(b, 0, b->column);
+  gemm.panel_stride = tg_row_stride(&m->right) * m->kernel->element_bytes;
+  gemm.out = b->out;
+  m->kernel->sweep(&gemm, waiting_sums(b));
+  finish(b, 0, b->rows);
+}
+
+/* Each piece is fetched into the nearest cache while all the rows use the one before. */
+static void multiply_streamed(const block *b) {
+  const tg_matmul *m = b->step->detail;
+  const char *panel = prepacked_at(b, 0, b->column);
+  for (int64_t c = 0; c < b->columns; c += m->kernel->panel_columns) {
+    for (int64_t k = 0; k < m->depth; k += m->block_depth) {
+      tg_gemm gemm = begin_product(b, k, 0, b->rows);
+      aim_product(b, k, 0, c, 0, &gemm);
+      int64_t bytes = tg_panel_bytes(m->kernel, gemm.depth, gemm.columns);
+      gemm.panel = panel;
+      gemm.ahead = panel += bytes;
+      gemm.ahead_bytes = b->rows > m->kernel->tile_rows ? bytes : 0;
+      m->kernel->multiply(&gemm);
+    }
+  }
+  finish(b, 0, b->rows);
+}
+
 /* While a band of rows works on a panel, it fetches its share of that panel's twin in the block
  * that comes next. */
 static void look_ahead_in_panels(const block *b, int64_t k, int64_t row, int64_t column,
@@ -76,12 +148,23 @@ static void look_ahead_in_panels(const block *b, int64_t k, int64_t row, int64_t
   if (k == m->depth) {
     k = 0;
     column += b->columns;
-    if (column >= m->columns) return;
+    if (column >= m->columns || b->row + b->rows < m->rows) return;
   }
   int64_t bytes = tg_panel_bytes(m->kernel, tg_min(m->block_depth, m->depth - k), gemm->columns);
-  int64_t share = gemm->rows == b->rows ? bytes : bytes * gemm->rows / b->rows;
-  gemm->ahead = prepacked_at(b, k, column) + (row ? bytes * row / b->rows : 0);
-  gemm->ahead_bytes = share;
+  gemm->ahead = prepacked_at(b, k, column) + bytes * row / b->rows;
+  gemm->ahead_bytes = bytes * gemm->rows / b->rows;
+}
+
+/* A single band fetches the part of a row-major matrix that it needs next. */
+static void look_ahead_in_rows(const block *b, int64_t k, int64_t c, tg_gemm *gemm) {
+  const tg_matmul *m = b->step->detail;
+  const tg_gemm_kernel *kernel = m->kernel;
+  c += kernel->panel_columns;
+  if (c >= b->columns) c = 0, k += gemm->depth;
+  if (k == m->depth) return;
+  gemm->ahead = right_at(b, k, b->column + c);
+  gemm->ahead_bytes = (int64_t)kernel->panel_columns * kernel->element_bytes;
+  gemm->ahead_stride = tg_row_stride(&m->right) * kernel->element_bytes;
 }
 
 /* Points `gemm` at the panel that starts at depth `k` and the block's column `c`. */
@@ -93,53 +176,42 @@ static void find_panel(const block *b, int64_t k, int64_t row, int64_t c, tg_gem
   if (m->method == TG_MATMUL_PREPACKED) {
     gemm->panel = prepacked_at(b, k, column);
     look_ahead_in_panels(b, k, row, column, gemm);
-  } else if (m->method == TG_MATMUL_PACKING && m->rows > m->band_rows) {
+    return;
+  }
+  if (m->rows > m->band_rows) {
     gemm->panel += tg_panel_bytes(m->kernel, gemm->depth, c);
-  } else if (m->method == TG_MATMUL_IN_PLACE && !(gemm->columns & (m->kernel->lanes - 1))) {
+    return;
+  }
+  if (m->method == TG_MATMUL_IN_PLACE && !(gemm->columns & (m->kernel->lanes - 1))) {
     gemm->panel = right_at(b, k, column);
     gemm->panel_stride = tg_row_stride(&m->right) * m->kernel->element_bytes;
-  } else if (row == 0) {
+  } else {
     pack(b, k, gemm->depth, column, gemm->columns);
   }
+  if (m->block_depth < m->depth && tg_column_stride(&m->right) == 1)
+    look_ahead_in_rows(b, k, c, gemm);
 }
 
-static void multiply_band(const block *b, int64_t k, int64_t depth, int64_t row, int64_t rows) {
+static void multiply_band(const block *b, int64_t k, int64_t row, int64_t rows) {
   const tg_matmul *m = b->step->detail;
-  const tg_gemm_kernel *kernel = m->kernel;
-  const bool is_last = k + depth == m->depth;
-  const int64_t width = kernel->panel_columns, sums_stride = width * kernel->sum_bytes;
-  const int64_t left_stride = tg_row_stride(&m->left) * kernel->element_bytes;
-  const int64_t left_step = tg_column_stride(&m->left) * kernel->element_bytes;
-  tg_gemm gemm = {.rows = rows,
-                  .depth = depth,
-                  .left = b->left + row * left_stride + k * left_step,
-                  .left_stride = left_stride,
-                  .left_step = left_step,
-                  .initial_stride = sums_stride,
-                  .out_stride = is_last ? m->columns * b->out_bytes : sums_stride,
-                  .narrows = is_last && m->narrows};
-  char *sums = tg_scratch(b->frame, b->worker) + m->sums_offset;
+  const int64_t width = m->kernel->panel_columns;
+  tg_gemm gemm = begin_product(b, k, row, rows);
   for (int64_t c = 0; c < b->columns; c += width) {
-    char *waiting =
-        m->block_depth < m->depth ? sums + (c * b->rows + row * width) * kernel->sum_bytes : NULL;
-    gemm.columns = tg_min(width, b->columns - c);
-    gemm.initial = k ? waiting : NULL;
-    gemm.out = is_last ? b->out + (row * m->columns + c) * b->out_bytes : waiting;
+    aim_product(b, k, row, c, c * b->rows + row * width, &gemm);
     find_panel(b, k, row, c, &gemm);
-    kernel->multiply(&gemm);
+    m->kernel->multiply(&gemm);
   }
-  if (is_last) finish(b, row, rows);
+  if (k + gemm.depth == m->depth) finish(b, row, rows);
 }
 
 static void multiply_as_panels(const block *b) {
   const tg_matmul *m = b->step->detail;
   for (int64_t k = 0; k < m->depth; k += m->block_depth) {
-    int64_t depth = tg_min(m->block_depth, m->depth - k);
     if (m->method == TG_MATMUL_PACKING && m->rows > m->band_rows && !b->has_panels)
-      pack(b, k, depth, b->column, b->columns);
+      pack(b, k, tg_min(m->block_depth, m->depth - k), b->column, b->columns);
     for (int64_t row = 0, rows; row < b->rows; row += rows) {
-      rows = b->rows - row < m->band_rows + m->kernel->tile_rows ? b->rows - row : m->band_rows;
-      multiply_band(b, k, depth, row, rows);
+      rows = b->rows - row < m->band_rows * 3 / 2 ? b->rows - row : m->band_rows;
+      multiply_band(b, k, row, rows);
     }
   }
 }
@@ -179,7 +251,12 @@ static void run_blocks(void *context, int64_t begin, int64_t end, int worker) {
   for (int64_t task = begin; task < end; task++) {
     locate(run, task, &b);
     b.has_panels = task > begin && b.row > 0 && m->block_depth == m->depth;
-    (m->method == TG_MATMUL_DOTS ? multiply_as_dots : multiply_as_panels)(&b);
+    switch (m->method) {
+    case TG_MATMUL_DOTS: multiply_as_dots(&b); break;
+    case TG_MATMUL_SWEEP: multiply_by_sweep(&b); break;
+    case TG_MATMUL_STREAMED: multiply_streamed(&b); break;
+    default: multiply_as_panels(&b);
+    }
   }
 }
 

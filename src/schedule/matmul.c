@@ -1,10 +1,13 @@
 /* ttnn.matmul: choosing how its operands are read, and the blocks that it is computed in. */
+#include "schedule/matmul.h"
+
 #include "plan/matmul.h"
-#include "schedule/scheduler.h"
 
 enum {
   /* What a block of the right operand may take of the second-level cache, beside the next one. */
   BLOCK_BYTES = 256 << 10,
+  /* And what a piece of a panel may take of the first-level cache. */
+  PIECE_BYTES = 16 << 10,
   /* Up to this many rows, time goes to reading the right operand more than to multiplying. */
   FEW_ROWS = 48,
 };
@@ -26,16 +29,16 @@ static tg_view factor(tg_scheduler *s, const tg_op *op, int side, bool along_dep
   tg_view view = along_depth ? tg_operand_along(s, value, value->type->rank - 2 + is_depth_last)
                              : tg_operand_view(s, value);
   if (!is_depth_last) view = transposed(view);
-  for (int d = view.rank - 2; d < view.rank; d++)
-    if (view.dims[d] == 1) view.strides[d] = 1;
+  if (view.dims[view.rank - 1] == 1) view.strides[view.rank - 1] = 1;
   return view;
 }
 
-static void broadcast_batches(tg_view *view, const tg_view *out) {
-  for (int d = 0; d < view->rank - 2; d++) {
-    if (view->dims[d] == 1) view->strides[d] = 0;
-    view->dims[d] = out->dims[d];
+static tg_view broadcast_batches(tg_view view, const tg_view *out) {
+  for (int d = 0; d < view.rank; d++) {
+    if (view.dims[d] == 1) view.strides[d] = d >= view.rank - 2;
+    if (d < view.rank - 2) view.dims[d] = out->dims[d];
   }
+  return view;
 }
 
 /* Batches that share their right operand become more rows. */
@@ -65,15 +68,26 @@ static bool are_dots_faster(const tg_gemm_kernel *kernel, int64_t rows, int64_t 
   return dots < panels;
 }
 
+/* Whether the right operand is too large to stay in the nearest cache. */
+static bool has_large_right(const tg_matmul *m) {
+  return m->depth * m->columns * m->kernel->element_bytes > BLOCK_BYTES / 4;
+}
+
+/* Frozen weights are not packed for rows so few that they read as fast in place. */
 static tg_matmul_method choose_method(const tg_matmul *m, bool is_frozen) {
   const tg_gemm_kernel *kernel = m->kernel;
-  bool has_dots = tg_column_stride(&m->left) == 1 && tg_row_stride(&m->right) == 1;
-  if (has_dots && are_dots_faster(kernel, m->rows, m->columns, m->depth, is_frozen))
+  const bool has_dots = tg_column_stride(&m->left) == 1 && tg_row_stride(&m->right) == 1;
+  const bool has_rows = tg_column_stride(&m->right) == 1 && tg_row_stride(&m->right) != 0;
+  const bool is_large = has_large_right(m), may_pack = is_frozen && (m->rows > 2 || !is_large);
+  if (has_dots && are_dots_faster(kernel, m->rows, m->columns, m->depth, may_pack))
     return TG_MATMUL_DOTS;
-  if (is_frozen) return TG_MATMUL_PREPACKED;
-  bool has_rows = tg_column_stride(&m->right) == 1 && tg_row_stride(&m->right) != 0;
-  return kernel->reads_in_place && has_rows && m->rows <= FEW_ROWS ? TG_MATMUL_IN_PLACE
-                                                                   : TG_MATMUL_PACKING;
+  bool is_wide = m->columns >= 2 * (int64_t)kernel->panel_columns;
+  if (has_rows && !may_pack && is_wide && m->rows <= kernel->sweep_rows &&
+      (is_large || !kernel->reads_in_place))
+    return TG_MATMUL_SWEEP;
+  if (is_frozen) return m->rows <= FEW_ROWS ? TG_MATMUL_STREAMED : TG_MATMUL_PREPACKED;
+  bool is_in_place = has_rows && kernel->reads_in_place && m->rows <= (is_large ? 16 : FEW_ROWS);
+  return is_in_place ? TG_MATMUL_IN_PLACE : TG_MATMUL_PACKING;
 }
 
 /* The size of the fewest even parts of at most about `most`, in whole units. */
@@ -81,39 +95,69 @@ static int64_t even_part(int64_t size, int64_t most, int64_t unit) {
   return tg_round_up(tg_ceil_div(size, tg_ceil_div(size, tg_max(most, unit))), unit);
 }
 
-static void choose_blocks(tg_matmul *m) {
+typedef struct block_limits {
+  int64_t rows, columns, depth;
+} block_limits;
+
+/* With several tiles of rows, one tile's piece of the depth stays in the nearest cache. */
+static block_limits limit_dots(tg_matmul *m) {
+  const int64_t bytes = m->kernel->element_bytes;
+  const bool has_one_pass = m->rows <= m->kernel->dot_rows || m->columns <= m->kernel->lanes;
+  m->dot_columns = has_one_pass ? 256 : m->rows <= 2 * m->kernel->dot_rows ? 8 : 64;
+  return (block_limits){.rows = tg_max(FEW_ROWS, BLOCK_BYTES / (m->depth * bytes)),
+                        .columns = 256,
+                        .depth = has_one_pass ? m->depth : 3072 / bytes};
+}
+
+static block_limits limit_few_rows(const tg_matmul *m) {
   const tg_gemm_kernel *kernel = m->kernel;
-  const int64_t width = kernel->panel_columns, bytes = kernel->element_bytes;
-  const bool has_few_rows = m->rows <= FEW_ROWS;
-  int64_t depth = 4096 / bytes, columns, rows = 768;
-  if (tg_column_stride(&m->left) != 1) depth = 128;
-  if (m->method == TG_MATMUL_DOTS) {
-    depth = m->depth;
-    columns = 256;
-    rows = has_few_rows ? m->rows : tg_max(FEW_ROWS, BLOCK_BYTES / (m->depth * bytes));
-  } else if (has_few_rows && m->method != TG_MATMUL_PREPACKED && tg_column_stride(&m->right) == 1) {
+  const int64_t piece =
+      PIECE_BYTES / tg_panel_bytes(kernel, 1, kernel->panel_columns) * kernel->group;
+  block_limits most = {.rows = m->rows, .columns = 256, .depth = piece};
+  if (m->method == TG_MATMUL_STREAMED) {
+    if (m->rows > 4 * (int64_t)kernel->tile_rows) most.depth = 2 * piece;
+    if (m->rows <= kernel->tile_rows) most.depth = m->depth;
+  } else if (m->method == TG_MATMUL_SWEEP) {
+    most.depth = m->depth;
+    most.columns = PIECE_BYTES / (m->rows * kernel->sum_bytes);
+  } else if (tg_column_stride(&m->right) == 1 && has_large_right(m)) {
     /* A few rows of the right operand at a time, so that each is read in a long run. */
-    if (m->depth * m->columns * bytes > BLOCK_BYTES / 4) depth = 32;
-    columns = BLOCK_BYTES / (m->rows * kernel->sum_bytes);
+    most.depth = m->rows <= 2 * (int64_t)kernel->tile_rows ? 64 : 32 * kernel->group;
+    most.columns = BLOCK_BYTES / (m->rows * kernel->sum_bytes);
   } else {
-    if (has_few_rows) depth = 4096 / bytes;
-    int64_t block_bytes = has_few_rows ? BLOCK_BYTES / 2 : BLOCK_BYTES;
-    columns = tg_min(1024, block_bytes / (even_part(m->depth, depth, 16) * bytes));
+    most.depth = m->method == TG_MATMUL_IN_PLACE ? m->depth : 2 * piece;
   }
-  m->block_depth = tg_min(m->depth, even_part(m->depth, depth, 16));
-  m->block_columns = even_part(m->columns, columns / width * width, width);
-  m->block_rows = even_part(m->rows, rows, kernel->tile_rows);
+  return most;
+}
+
+static block_limits limit_many_rows(const tg_matmul *m) {
+  const int64_t bytes = m->kernel->element_bytes;
+  /* Each step of a transposed left operand is on another page. */
+  const int64_t depth = tg_column_stride(&m->left) == 1 ? 4096 / bytes : 128;
+  const int64_t columns = BLOCK_BYTES / (even_part(m->depth, depth, 16) * bytes);
+  return (block_limits){.rows = 768, .columns = tg_min(1024, columns), .depth = depth};
+}
+
+static void choose_blocks(tg_matmul *m) {
+  const int64_t width = m->kernel->panel_columns;
+  const bool is_dots = m->method == TG_MATMUL_DOTS, has_few_rows = m->rows <= FEW_ROWS;
+  block_limits most = is_dots        ? limit_dots(m)
+                      : has_few_rows ? limit_few_rows(m)
+                                     : limit_many_rows(m);
+  m->block_depth = tg_min(m->depth, even_part(m->depth, most.depth, is_dots ? 64 : 8));
+  m->block_columns = even_part(m->columns, most.columns / width * width, width);
+  m->block_rows = even_part(m->rows, most.rows, m->kernel->tile_rows);
   m->band_rows = has_few_rows ? m->rows : tg_round_up(tg_max(24, 6144 / m->block_columns), 24);
 }
 
 static int64_t lay_out_scratch(tg_matmul *m) {
   const tg_gemm_kernel *kernel = m->kernel;
-  if (m->method == TG_MATMUL_DOTS) return 0;
-  bool packs_blocks = m->method == TG_MATMUL_PACKING && m->rows > m->band_rows;
-  int64_t columns = packs_blocks ? m->block_columns : kernel->panel_columns;
-  if (m->method != TG_MATMUL_PREPACKED)
+  if (m->method == TG_MATMUL_IN_PLACE || m->method == TG_MATMUL_PACKING) {
+    int64_t columns = m->rows > m->band_rows ? m->block_columns : kernel->panel_columns;
     m->sums_offset = tg_round_up(tg_panel_bytes(kernel, m->block_depth, columns), TG_ALIGNMENT);
-  int64_t sums = m->block_depth < m->depth ? m->block_rows * m->block_columns : 0;
+  }
+  bool keeps_sums = m->block_depth < m->depth || m->method == TG_MATMUL_SWEEP;
+  int64_t sums = keeps_sums ? m->block_rows * tg_max(m->block_columns, m->dot_columns) : 0;
   return m->sums_offset + sums * kernel->sum_bytes;
 }
 
@@ -132,30 +176,7 @@ static tg_view prepack(tg_scheduler *s, const tg_matmul *m) {
   tg_step *step = tg_add_step(s, TG_STEP_PACK, pack);
   tg_step_reads(s, step, &pack->from);
   tg_step_writes(s, step, &pack->to);
-  tg_view packed = pack->to;
-  broadcast_batches(&packed, &m->out);
-  return packed;
-}
-
-static void find_operands(tg_scheduler *s, const tg_op *op, tg_matmul *m) {
-  const int rank = m->product.rank;
-  const int64_t rows = m->product.dims[rank - 2], columns = m->product.dims[rank - 1];
-  m->is_swapped = columns == 1 && rows > 1;
-  m->out = m->is_swapped ? transposed(m->product) : m->product;
-  const int left = m->is_swapped, right = !left;
-  m->left = factor(s, op, left, m->kernel->group > 1 || m->is_swapped);
-  if (tg_column_stride(&m->left) == 0) m->left = factor(s, op, left, true);
-  m->depth = m->left.dims[rank - 1];
-  /* A copy of a few columns is cheap beside many rows. */
-  bool wants_dots = !m->is_swapped && tg_column_stride(&m->left) == 1 && rows > FEW_ROWS &&
-                    are_dots_faster(m->kernel, rows, columns, m->depth, true);
-  m->right = transposed(factor(s, op, right, wants_dots));
-  broadcast_batches(&m->left, &m->out);
-  broadcast_batches(&m->right, &m->out);
-  if (!m->is_swapped) merge_batches_into_rows(m);
-  m->rows = m->out.dims[rank - 2];
-  m->columns = m->out.dims[rank - 1];
-  m->batches = tg_view_count(&m->out) / (m->rows * m->columns);
+  return broadcast_batches(pack->to, &m->out);
 }
 
 static double estimate_nanoseconds(const tg_matmul *m) {
@@ -165,16 +186,36 @@ static double estimate_nanoseconds(const tg_matmul *m) {
   return (double)m->batches * (20 + ((double)m->rows + 2) * vectors * (steps + 4) / 7);
 }
 
-bool tg_plan_matmul(tg_scheduler *s, const tg_op *op) {
+/* The product as [batch..., rows, columns]. */
+static tg_view as_matrices(const tg_view *product, const tg_view *left, const tg_view *right) {
+  tg_view shape = *left;
+  for (int d = 0; d < shape.rank - 2; d++) shape.dims[d] = tg_max(left->dims[d], right->dims[d]);
+  shape.dims[shape.rank - 1] = right->dims[right->rank - 1];
+  tg_view out = tg_dense_view(product->buffer, product->dtype, tg_view_dims(&shape));
+  out.offset = product->offset;
+  return out;
+}
+
+static void add_steps(tg_scheduler *s, const tg_view *product, const tg_view *left,
+                      const tg_view *right, bool is_right_frozen, bool is_swapped) {
+  const int rank = left->rank;
   tg_matmul *m = TG_NEW(tg_plan_scope(s), tg_matmul);
-  m->kernel = tg_gemm_kernel_for(tg_operand_type(op, 0)->dtype);
-  m->product = tg_dense_result(s, op->results[0]);
-  m->narrows = tg_bytes_of(m->product.dtype) < m->kernel->sum_bytes;
-  find_operands(s, op, m);
-  m->method = choose_method(m, tg_is_frozen(s, op->operands[!m->is_swapped]));
+  m->kernel = tg_gemm_kernel_for(left->dtype);
+  m->product = *product;
+  m->narrows = tg_bytes_of(product->dtype) < m->kernel->sum_bytes;
+  m->is_swapped = is_swapped;
+  m->out = as_matrices(product, left, right);
+  m->left = broadcast_batches(*left, &m->out);
+  m->right = broadcast_batches(*right, &m->out);
+  if (!is_swapped) merge_batches_into_rows(m);
+  m->rows = m->out.dims[rank - 2];
+  m->columns = m->out.dims[rank - 1];
+  m->depth = left->dims[rank - 1];
+  m->batches = tg_view_count(product) / (m->rows * m->columns);
+  m->method = choose_method(m, is_right_frozen);
   choose_blocks(m);
   m->nanoseconds = estimate_nanoseconds(m);
-  if (m->method == TG_MATMUL_PREPACKED) m->right = prepack(s, m);
+  if (m->method == TG_MATMUL_PREPACKED || m->method == TG_MATMUL_STREAMED) m->right = prepack(s, m);
 
   tg_step *step = tg_add_step(s, TG_STEP_MATMUL, m);
   tg_step_reads(s, step, &m->left);
@@ -182,6 +223,25 @@ bool tg_plan_matmul(tg_scheduler *s, const tg_op *op) {
   tg_step_writes(s, step, &m->product);
   step->product = &m->product;
   step->scratch_bytes = lay_out_scratch(m);
-  step->flops = 2.0 * (double)tg_view_count(&m->out) * (double)m->depth;
+  step->flops = 2.0 * (double)tg_view_count(product) * (double)m->depth;
+}
+
+void tg_add_matmul(tg_scheduler *s, const tg_view *product, const tg_view *left,
+                   const tg_view *right, bool is_right_frozen) {
+  add_steps(s, product, left, right, is_right_frozen, false);
+}
+
+bool tg_plan_matmul(tg_scheduler *s, const tg_op *op) {
+  const tg_gemm_kernel *kernel = tg_gemm_kernel_for(tg_operand_type(op, 0)->dtype);
+  const tg_view product = tg_dense_result(s, op->results[0]);
+  const int64_t rows = product.dims[product.rank - 2], columns = product.dims[product.rank - 1];
+  const bool is_swapped = columns == 1 && rows > 1;
+  tg_view left = factor(s, op, is_swapped, kernel->group > 1 || is_swapped);
+  if (tg_column_stride(&left) == 0) left = factor(s, op, is_swapped, true);
+  /* Beside many rows, a copy of a few columns is cheap. */
+  bool wants_dots = !is_swapped && tg_column_stride(&left) == 1 && rows > FEW_ROWS &&
+                    are_dots_faster(kernel, rows, columns, left.dims[left.rank - 1], true);
+  tg_view right = transposed(factor(s, op, !is_swapped, wants_dots));
+  add_steps(s, &product, &left, &right, tg_is_frozen(s, op->operands[!is_swapped]), is_swapped);
   return true;
 }

@@ -87,11 +87,12 @@ static void check_dots(tg_scope *scope, tg_dtype dtype) {
   char *left = random_array(scope, dtype, rows * depth);
   char *right = random_array(scope, dtype, columns * depth);
   char *out = random_array(scope, out_dtype, rows * columns);
+  char *bias = pick(0, 1) ? random_array(scope, sum_dtype(dtype), columns) : NULL;
   int64_t stride = depth * kernel->element_bytes;
   kernel->multiply_dots(&(tg_dots){rows, columns, depth, left, right, out, stride, stride,
-                                   columns * tg_bytes_of(out_dtype), narrows});
+                                   columns * tg_bytes_of(out_dtype), narrows, bias, 0, 0});
   for (int64_t i = 0; i < rows * columns; i++) {
-    double sum = 0;
+    double sum = bias ? tg_load_real(sum_dtype(dtype), bias, i % columns) : 0;
     for (int64_t k = 0; k < depth; k++)
       sum += tg_load_real(dtype, left, i / columns * depth + k) *
              tg_load_real(dtype, right, i % columns * depth + k);

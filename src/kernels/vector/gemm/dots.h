@@ -39,22 +39,34 @@ TG_INLINE void add_dots(const char *left, int64_t left_stride, const char *const
   }
 }
 
+typedef VECTOR(sum_element, DOT_COLUMNS) dot_row;
+
 TG_INLINE void write_dots(const tg_dots *dots, int64_t row, int64_t column, const int rows,
-                          const sum_element *totals) {
-  int64_t count = tg_min(DOT_COLUMNS, dots->columns - column);
-  UNROLL for (int r = 0; r < rows; r++) {
+                          const char *totals) {
+  const int64_t count = tg_min(DOT_COLUMNS, dots->columns - column);
+  for (int r = 0; r < rows; r++) {
     char *out = dots->out + (row + r) * dots->out_stride;
-    const sum_element *from = totals + r * DOT_COLUMNS;
-    if (ELEMENT_BYTES == 2 && dots->narrows)
-      store_narrowed(out + column * 2, (vsum)load_part(from, DOT_COLUMNS * sizeof(float)), count);
-    else if (count == DOT_COLUMNS)
-      memcpy(out + column * SUM_BYTES, from, DOT_COLUMNS * SUM_BYTES);
-    else
-      memcpy(out + column * SUM_BYTES, from, count * SUM_BYTES);
+    dot_row sums, initial = {0};
+    memcpy(&sums, totals + r * sizeof sums, sizeof sums);
+    if (dots->initial) {
+      const char *from = dots->initial + (row + r) * dots->initial_stride + column * SUM_BYTES;
+      count == DOT_COLUMNS ? memcpy(&initial, from, sizeof initial)
+                           : memcpy(&initial, from, count * SUM_BYTES);
+      sums += initial;
+    }
+    if (ELEMENT_BYTES == 2 && dots->narrows) {
+      vsum wide = {sums[0], sums[1]};
+      wide[2 % LANES] = sums[2], wide[3 % LANES] = sums[3];
+      store_narrowed(out + column * 2, wide, count);
+    } else if (count == DOT_COLUMNS) {
+      memcpy(out + column * SUM_BYTES, &sums, sizeof sums);
+    } else {
+      memcpy(out + column * SUM_BYTES, (dot_row[]){sums}, count * SUM_BYTES);
+    }
   }
 }
 
-/* Meanwhile fetches the next columns, `ahead_step` bytes of each for a vector of these. */
+/* Meanwhile fetches from `ahead` of each column, `ahead_step` bytes for each vector of depth. */
 TG_INLINE void dot_tile(const tg_dots *dots, int64_t row, int64_t column, int64_t ahead,
                         int64_t ahead_step, const int rows) {
   const int64_t bytes = dots->depth * ELEMENT_BYTES, left_stride = dots->left_stride;
@@ -66,31 +78,38 @@ TG_INLINE void dot_tile(const tg_dots *dots, int64_t row, int64_t column, int64_
   UNROLL for (int i = 0; i < rows * DOT_COLUMNS; i++) sums[i] = (vsum){0};
   int64_t at = 0;
   for (; at + PANEL_VECTOR_BYTES <= bytes; at += PANEL_VECTOR_BYTES, ahead += ahead_step) {
-    UNROLL for (int c = 0; c < DOT_COLUMNS; c++) __builtin_prefetch(right[c] + ahead, 0, 2);
+    UNROLL for (int c = 0; c < DOT_COLUMNS; c++) __builtin_prefetch(right[c] + ahead);
     add_dots(left, left_stride, right, at, PANEL_VECTOR_BYTES, rows, sums);
   }
   if (at < bytes) add_dots(left, left_stride, right, at, bytes - at, rows, sums);
   add_across_lanes(sums, rows * DOT_COLUMNS);
   vsum totals[(DOT_SUMS + LANES - 1) / LANES];
   UNROLL for (int i = 0; i * LANES < rows * DOT_COLUMNS; i++) totals[i] = sums[i];
-  write_dots(dots, row, column, rows, (const sum_element *)totals);
+  write_dots(dots, row, column, rows, (const char *)totals);
 }
 
-#define DOT_CASE(rows)                                                      \
-  case rows:                                                                \
-    if ((rows) <= DOT_ROWS) dot_tile(dots, row, column, ahead, step, rows); \
+#define DOT_CASE(rows)                                                 \
+  case rows:                                                           \
+    if ((rows) <= DOT_ROWS) dot_tile(dots, row, c, ahead, step, rows); \
     break;
 
+/* A tile's rows stay in the nearest cache while the columns go by. The block ahead is fetched in
+ * order, in as many shares for each group of columns as there are tiles of rows. */
 static void multiply_dots(const tg_dots *dots) {
-  const int64_t step = tg_ceil_div(PANEL_VECTOR_BYTES, tg_ceil_div(dots->rows, DOT_ROWS));
+  const row_shares shares = share_rows(dots->rows, DOT_ROWS);
+  const int64_t step = dots->ahead ? tg_ceil_div(PANEL_VECTOR_BYTES, shares.tiles) : 0;
   const int64_t share = dots->depth * ELEMENT_BYTES / PANEL_VECTOR_BYTES * step;
-  for (int64_t column = 0; column < dots->columns; column += DOT_COLUMNS) {
-    int64_t ahead = DOT_COLUMNS * dots->right_stride;
-    for (int64_t row = 0, rows; row < dots->rows; row += rows, ahead += share) {
-      rows = next_tile_rows(dots->rows - row, DOT_ROWS);
+  int64_t fetched_columns = 0, fetched_shares = 0;
+  for (int64_t t = 0, row = 0; t < shares.tiles; t++) {
+    const int64_t rows = shares.rows + (t < shares.taller);
+    for (int64_t c = 0; c < dots->columns; c += DOT_COLUMNS) {
+      int64_t ahead =
+          dots->ahead + (fetched_columns - c) * dots->right_stride + fetched_shares * share;
+      if (++fetched_shares == shares.tiles) fetched_shares = 0, fetched_columns += DOT_COLUMNS;
       switch (rows) {
         DOT_CASE(1) DOT_CASE(2) DOT_CASE(3) DOT_CASE(4) DOT_CASE(5) DOT_CASE(6) default : break;
       }
     }
+    row += rows;
   }
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/vector/gemm/dots.h"
 #include "kernels/vector/gemm/pack.h"
+#include "kernels/vector/gemm/sweep.h"
 #include "kernels/vector/gemm/tile.h"
 
 const tg_gemm_kernel TG_PASTE(KERNEL_NAME, TG_PASTE(_, TG_ISA_SUFFIX)) = {
@@ -13,8 +14,11 @@ const tg_gemm_kernel TG_PASTE(KERNEL_NAME, TG_PASTE(_, TG_ISA_SUFFIX)) = {
     .lane_bytes = LANE_BYTES,
     .panel_columns = PANEL_COLUMNS,
     .tile_rows = WIDE_TILE_ROWS,
+    .dot_rows = DOT_ROWS,
+    .sweep_rows = SWEEP_ROWS,
     .reads_in_place = GROUP == 1,
     .multiply = multiply,
+    .sweep = sweep,
     .pack = pack,
     .multiply_dots = multiply_dots,
 };

@@ -17,17 +17,20 @@ TG_INLINE void store_lanes(char *to, vu32 lanes) {
     store(to, lanes);
 }
 
+/* The lanes of up to LANES adjacent columns, from one row or from a pair of them. */
+TG_INLINE vu32 load_group(const char *from, int64_t depth_stride, int64_t columns, bool has_pair) {
+  vu32 lanes = load_elements(from, ELEMENT_BYTES, columns);
+  if (GROUP == 2 && has_pair)
+    lanes |= load_elements(from + depth_stride, ELEMENT_BYTES, columns) << (ELEMENT_BYTES * 8 % 32);
+  return lanes;
+}
+
 TG_INLINE void pack_row(char *to, const char *from, int64_t columns, int64_t depth_stride,
                         bool has_pair) {
-  UNROLL for (int c = 0; c < PANEL_COLUMNS; c += LANES) {
+  UNROLL for (int64_t c = 0; c < PANEL_COLUMNS; c += LANES) {
     if (c >= columns) break;
-    const char *first = from + c * ELEMENT_BYTES;
-    const int64_t count = tg_min(LANES, columns - c);
-    vu32 lanes = load_elements(first, ELEMENT_BYTES, count);
-    if (GROUP == 2 && has_pair)
-      lanes |= load_elements(first + depth_stride, ELEMENT_BYTES, count)
-               << (ELEMENT_BYTES * 8 % 32);
-    store_lanes(to + c * LANE_BYTES, lanes);
+    store_lanes(to + c * LANE_BYTES, load_group(from + c * ELEMENT_BYTES, depth_stride,
+                                                tg_min(LANES, columns - c), has_pair));
   }
 }
 

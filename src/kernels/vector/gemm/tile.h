@@ -3,7 +3,12 @@
 
 #include "kernels/vector/gemm/format.h"
 
-enum { WIDE_TILE_ROWS = 6, MAX_TILE_ROWS = 8 };
+enum {
+  WIDE_TILE_ROWS = 6,
+  MAX_TILE_ROWS = 8,
+  /* What a step of depth fetches ahead. Two tiles then keep up with the panel that they share. */
+  AHEAD_BYTES = PANEL_VECTORS == 4 ? 2 * TG_ALIGNMENT : TG_ALIGNMENT,
+};
 
 typedef vsum tile_sums[MAX_TILE_ROWS][PANEL_VECTORS];
 
@@ -112,7 +117,7 @@ TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors)
       UNROLL for (int r = 0; r < rows; r++) left[r] = gemm->left + (row + r) * gemm->left_stride;
     }
     for (int64_t at = 0; at != end; at += step, panel += panel_stride, ahead += ahead_step) {
-      __builtin_prefetch(ahead, 0, 2);
+      UNROLL for (int i = 0; i < AHEAD_BYTES; i += TG_ALIGNMENT) __builtin_prefetch(ahead + i);
       add_outer_product(left, at, LANE_BYTES, panel, rows, vectors, sums);
     }
     if (gemm->depth % GROUP) {
@@ -139,30 +144,39 @@ TILES(DEFINE_TILE)
 #define LIST_TILE(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##_by_##vectors,
 static void (*const tiles[PANEL_VECTORS][MAX_TILE_ROWS])(tile_walk *) = {TILES(LIST_TILE)};
 
-/* The last two tiles share their rows evenly, as a thin one would wait on its own sums. */
-TG_INLINE int64_t next_tile_rows(int64_t left, int64_t most) {
-  return left >= 2 * most ? most : left > most ? (left + 1) / 2 : left;
+/* Tiles share their rows evenly, as a thin one waits on the cache and on its own sums. */
+typedef struct row_shares {
+  int64_t tiles, rows, taller;
+} row_shares;
+
+TG_INLINE row_shares share_rows(int64_t rows, const int64_t most) {
+  if (rows <= most) return (row_shares){rows > 0, rows, 0};
+  int64_t tiles = tg_ceil_div(rows, most), missing = tiles * most - rows;
+  if (missing <= tiles) return (row_shares){tiles, most - 1, tiles - missing};
+  return (row_shares){tiles, rows / tiles, rows % tiles};
 }
 
 static void multiply(const tg_gemm *gemm) {
-  int64_t vectors = tg_ceil_div(gemm->columns, LANES);
-  int64_t most = vectors == PANEL_VECTORS ? WIDE_TILE_ROWS : MAX_TILE_ROWS;
+  const int64_t vectors = tg_ceil_div(gemm->columns, LANES);
+  const row_shares shares = vectors == PANEL_VECTORS ? share_rows(gemm->rows, WIDE_TILE_ROWS)
+                                                     : share_rows(gemm->rows, MAX_TILE_ROWS);
   tile_walk walk = {
       .gemm = gemm,
       .left_step = gemm->left_step && GROUP == 1 ? gemm->left_step : LANE_BYTES,
       .panel_stride = gemm->panel_stride ? gemm->panel_stride : vectors * PANEL_VECTOR_BYTES,
-      .ahead = gemm->panel,
   };
-  int64_t steps = 0;
-  if (gemm->ahead_bytes && gemm->rows) {
-    steps = tg_ceil_div(gemm->depth, GROUP) * tg_max(gemm->segments, 1);
-    walk.ahead = gemm->ahead;
-    walk.ahead_step =
-        tg_min(64, tg_ceil_div(gemm->ahead_bytes, steps * tg_ceil_div(gemm->rows, most)));
+  int64_t step = gemm->ahead_stride, per_tile = AHEAD_BYTES;
+  if (gemm->ahead_bytes && !step && shares.tiles) {
+    int64_t steps = tg_ceil_div(gemm->depth, GROUP) * tg_max(gemm->segments, 1);
+    step = tg_min(AHEAD_BYTES, tg_ceil_div(gemm->ahead_bytes, steps * shares.tiles));
+    per_tile = steps * step;
   }
-  for (int64_t rows; walk.row < gemm->rows; walk.row += rows) {
-    rows = next_tile_rows(gemm->rows - walk.row, most);
+  for (int64_t t = 0; t < shares.tiles; t++) {
+    const int64_t rows = shares.rows + (t < shares.taller);
+    const bool fetches = t * per_tile < gemm->ahead_bytes;
+    walk.ahead = fetches ? gemm->ahead + t * per_tile : (const char *)&walk;
+    walk.ahead_step = fetches ? step : 0;
     tiles[vectors - 1][rows - 1](&walk);
-    walk.ahead += steps * walk.ahead_step;
+    walk.row += rows;
   }
 }
