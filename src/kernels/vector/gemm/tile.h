@@ -142,7 +142,7 @@ TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors)
 TILES(DEFINE_TILE)
 
 #define LIST_TILE(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##_by_##vectors,
-static void (*const tiles[PANEL_VECTORS][MAX_TILE_ROWS])(tile_walk *) = {TILES(LIST_TILE)};
+static void (*const tile_kernels[PANEL_VECTORS][MAX_TILE_ROWS])(tile_walk *) = {TILES(LIST_TILE)};
 
 /* Tiles share their rows evenly, as a thin one waits on the cache and on its own sums. */
 typedef struct row_shares {
@@ -176,7 +176,7 @@ static void multiply(const tg_gemm *gemm) {
     const bool fetches = t * per_tile < gemm->ahead_bytes;
     walk.ahead = fetches ? gemm->ahead + t * per_tile : (const char *)&walk;
     walk.ahead_step = fetches ? step : 0;
-    tiles[vectors - 1][rows - 1](&walk);
+    tile_kernels[vectors - 1][rows - 1](&walk);
     walk.row += rows;
   }
 }
