@@ -53,6 +53,8 @@ TG_API void *tg_memory_allocate(size_t bytes);
 TG_API void tg_memory_free(void *block, size_t bytes);
 /* Frees the data of an array that the library made, and sets it to NULL. */
 TG_API void tg_array_free(tg_array *array);
+/* Makes a row-major copy of an array with any strides. */
+TG_API tg_status tg_array_copy(const tg_array *array, tg_array *copy);
 
 /* Makes an array of seeded values: floats in [-1, 1), random Booleans, and small integers. */
 TG_API tg_status tg_array_random(const tg_shape *shape, uint64_t seed, tg_array *array);

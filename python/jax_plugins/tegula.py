@@ -1,0 +1,12 @@
+"""JAX imports every module of this namespace package as it starts, and calls `initialize`."""
+
+import jax
+
+
+def initialize() -> None:
+    """Registers Tegula if JAX_PLATFORMS names it. Otherwise nothing of Tegula is even loaded."""
+    platforms = (jax.config.values["jax_platforms"] or "").split(",")
+    if "tegula" in platforms:
+        from tegula.jax import plugin
+
+        plugin.register(platforms)

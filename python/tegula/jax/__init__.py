@@ -1,0 +1,1 @@
+"""Tegula for JAX: the PJRT plugin's Python side, and exporting."""
