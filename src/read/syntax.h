@@ -37,6 +37,7 @@ typedef struct tg_blob {
   tg_span name;
   uint8_t *bytes; /* NULL until a resource is defined */
   size_t length;
+  tg_tensor unpacked; /* as it was last used, since many ops may share it */
 } tg_blob;
 
 typedef enum tg_node_kind {
@@ -64,7 +65,7 @@ typedef struct tg_node {
     tg_tensor tensor;
     struct {
       const tg_type *type;
-      const tg_blob *blob;
+      tg_blob *blob;
     };
   };
 } tg_node;

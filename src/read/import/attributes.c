@@ -56,7 +56,11 @@ static double real_of(const tg_node *node) {
 }
 
 static tg_tensor tensor_of(tg_importer *m, const tg_node *node) {
-  return node->kind == TG_NODE_BLOB ? unpack(m, node->type, node->blob) : node->tensor;
+  if (node->kind != TG_NODE_BLOB) return node->tensor;
+  tg_tensor *known = &node->blob->unpacked;
+  if (known->type && tg_types_equal(known->type, node->type)) return *known;
+  if (known->type && tg_dtypes[node->type->dtype].bits < 8) spend(m, (int64_t)node->blob->length);
+  return *known = unpack(m, node->type, node->blob);
 }
 
 static bool scalar_of(tg_importer *m, const tg_node *node, tg_dtype dtype, tg_tensor *tensor) {
@@ -190,8 +194,21 @@ static bool try_key(tg_importer *m, tg_op *op, tg_key key, const tg_node *node) 
 #define COUNT_KEY(...) +1 // NOLINT(bugprone-macro-parentheses)
 enum { STABLEHLO_KEY_COUNT = 0 TG_STABLEHLO_ATTRS(COUNT_KEY) };
 
+/* Options of tt-mlir's ops that change the result, and that Tegula's do not have. */
+static bool is_unsupported_option(tg_importer *m, const tg_op *op, const tg_node *node) {
+  tg_ints present;
+  if (!tg_is_ttnn(op->code)) return false;
+  if (tg_span_is(node->name, "operandSegmentSizes") && tg_import_ints(m, node, &present))
+    for (int i = 1; i < present.count; i++)
+      if (present.at[i] && !present.at[i - 1]) return true;
+  return tg_span_is(node->name, "activation") || tg_span_is(node->name, "sliding_window_size");
+}
+
 static void import_attribute(tg_importer *m, tg_op *op, const tg_node *node) {
   spend(m, 1);
+  if (is_unsupported_option(m, op, node))
+    tg_raise(m->builder.scope, TG_UNSUPPORTED, m->builder.location,
+             "%s is not supported with this %.*s", tg_ops[op->code].name, TG_SHOWN(node->name));
   static const tg_key renamed[] = {TG_KEY_CALLEE, TG_KEY_CONFIG, TG_KEY_FILL_VALUE};
   for (size_t i = 0; i < TG_COUNT_OF(renamed); i++) {
     const char *name = tg_spelling_of(op->code, renamed[i]);

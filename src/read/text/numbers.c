@@ -230,7 +230,7 @@ static tg_blob *named_blob(tg_parser *p, tg_span name) {
 
 tg_node tg_parse_dense_resource(tg_parser *p) {
   tg_expect(p, '<');
-  const tg_blob *blob = named_blob(p, parse_key(p));
+  tg_blob *blob = named_blob(p, parse_key(p));
   return (tg_node){.kind = TG_NODE_BLOB, .type = parse_constant_type(p), .blob = blob};
 }
 

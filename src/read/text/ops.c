@@ -112,7 +112,8 @@ static tg_span parse_op_name(tg_parser *p) {
 /* Its syntax is unknown too, so its results get a stand-in, and reading goes on to find others. */
 static void skip_unknown_op(tg_parser *p, tg_raw_op *op, int result_count) {
   tg_skip_statement(p);
-  if (result_count > p->end - p->at) tg_refuse_unknown_ops(p->reader);
+  enum { MOST_STAND_INS = 64 };
+  if (result_count > MOST_STAND_INS) tg_refuse_unknown_ops(p->reader);
   for (int i = 0; i < result_count; i++) tg_add_raw_value(p->reader, &op->results, tg_token_type());
 }
 
