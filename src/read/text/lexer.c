@@ -40,7 +40,8 @@ void tg_fail(tg_parser *p, const char *format, ...) {
   vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
   tg_location place = tg_place(p);
-  bool is_cut = p->at == p->end;
+  size_t left = p->end - p->at;
+  bool is_cut = p->reader->op_count && !memchr(p->at, '\n', left) && !memchr(p->at, '}', left);
   tg_raise(p->reader->scope, TG_BAD_PROGRAM, &place, "%s%s", cause,
            is_cut ? " (the file ends here: is it truncated?)" : "");
 }
@@ -48,7 +49,7 @@ void tg_fail(tg_parser *p, const char *format, ...) {
 void tg_fail_expecting(tg_parser *p, const char *wanted) {
   char next = tg_peek(p);
   tg_span word = tg_peek_word(p);
-  if (p->at + word.length == p->end) p->at = p->end;
+  
   if (p->at == p->end) tg_fail(p, "expected %s", wanted);
   if (word.length) tg_fail(p, "expected %s, but found '%.*s'", wanted, TG_SHOWN(word));
   if (next > ' ' && next < 127) tg_fail(p, "expected %s, but found '%c'", wanted, next);
