@@ -195,7 +195,7 @@ static void parse_op_types(tg_parser *p, tg_raw_op *op, int result_count) {
   if (tg_accept_text(p, "->") || tg_accept_word(p, "to")) {
     types = tg_parse_types(p);
     result_count = types.count;
-  } else if (!result_count && !op->form->rule) {
+  } else if (!result_count && op->form->code != TG_OP_COUNT) {
     result_count = tg_ops[op->form->code].results == 1;
   }
   for (int i = (int)tg_max(types.count - result_count, 0); i < types.count; i++)
