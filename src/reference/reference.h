@@ -15,5 +15,8 @@ void tg_evaluate_op(tg_scope *scope, const tg_op *op, const tg_tensor *inputs,
 void tg_evaluate_function(tg_scope *scope, const tg_function *function, const tg_tensor *arguments,
                           const tg_tensor *results);
 
+/* Pairs each value's type with its data. */
+tg_tensor *tg_tensors_of(tg_scope *scope, tg_values values, void *const *data);
+
 /* False for a custom call that nothing implements. */
 bool tg_can_evaluate(const tg_op *op);

@@ -211,6 +211,12 @@ static void evaluate_op(tg_scope *scope, void *context) {
   run_instruction(&step);
 }
 
+tg_tensor *tg_tensors_of(tg_scope *scope, tg_values values, void *const *data) {
+  tg_tensor *tensors = empty_tensors(scope, values.items, values.count);
+  for (int i = 0; i < values.count; i++) tensors[i].data = data[i];
+  return tensors;
+}
+
 static void **data_of(tg_scope *scope, const tg_tensor *tensors, int count) {
   void **data = TG_NEW_ARRAY(scope, void *, count);
   for (int i = 0; i < count; i++) data[i] = tensors[i].data;

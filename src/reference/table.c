@@ -1,4 +1,5 @@
 /* Which function evaluates each op. */
+#include "custom/custom.h"
 #include "reference/call.h"
 #include "reference/reference.h"
 
@@ -57,9 +58,14 @@ static tg_evaluator *const evaluators[TG_OP_COUNT] = {
     [TG_OP_CHECK_EXPECT_EQ] = tg_eval_expect,
 };
 
+static void run_custom_call(const tg_call *call) {
+  tg_run_custom_call(call->scratch, call->op, call->in, call->out);
+}
+
 tg_evaluator *tg_evaluator_of(const tg_op *op) {
   const char *target = tg_get_string(op, TG_KEY_CALL_TARGET_NAME);
-  if (target) return strcmp(target, "shape_assertion") ? NULL : tg_eval_shape_assertion;
+  if (target && !strcmp(target, "shape_assertion")) return tg_eval_shape_assertion;
+  if (target) return tg_can_run_custom_call(op) ? run_custom_call : NULL;
   if (evaluators[op->code]) return evaluators[op->code];
   bool elementwise = !tg_is_ttnn(op->code) && tg_ops[op->code].traits & TG_ELEMENTWISE;
   return elementwise ? tg_eval_elementwise : NULL;
