@@ -2,6 +2,7 @@
 
 #include "api/array.h"
 #include "api/weight_names.h"
+#include "base/limits.h"
 #include "runtime/parallel.h"
 #include "runtime/run.h"
 
@@ -61,13 +62,22 @@ static tg_port port_of(const tg_type *type, int position) {
   return (tg_port){.shape = tg_shape_of(type), .position = position, .donated_to = -1};
 }
 
-void tg_describe_outputs(tg_scope *scope, tg_signature *signature, const tg_function *function) {
+static void describe_outputs(tg_scope *scope, tg_signature *signature,
+                             const tg_function *function) {
   type_list types = {0};
   TG_EACH(result, function->body->results) flatten(scope, (*result)->type, &types);
   tg_port *ports = TG_NEW_ARRAY(scope, tg_port, types.count);
   for (int i = 0; i < types.count; i++) ports[i] = port_of(types.items[i], i);
   signature->outputs = ports;
   signature->output_count = types.count;
+}
+
+void tg_describe_results(tg_scope *scope, tg_signature *signature, const tg_function *function) {
+  describe_outputs(scope, signature, function);
+  tg_port *inputs = tg_duplicate(scope, signature->inputs, signature->input_count, sizeof *inputs);
+  for (int i = 0; i < signature->input_count; i++)
+    inputs[i].donated_to = function->parameters[inputs[i].position].aliased_result;
+  signature->inputs = inputs;
 }
 
 static tg_port *describe_arguments(tg_scope *scope, tg_binding *binding) {
@@ -103,6 +113,7 @@ static void freeze(tg_scope *scope, tg_binding *binding, const tg_port *port,
   int at = port->position;
   tg_check_shape(scope, "the weight for argument", at, port, &array->shape);
   binding->argument_types[at] = with_shape(scope, binding->argument_types[at], &array->shape);
+  binding->weight_bytes += (int64_t)tg_shape_bytes(&array->shape);
   bool is_empty = !tg_shape_count(&array->shape);
   if (!array->data && !is_empty)
     tg_raise(scope, TG_BAD_ARGUMENT, NULL, "the weight for argument %d has no data", at);
@@ -124,6 +135,8 @@ static void bind_arguments(tg_scope *scope, tg_binding *binding, const tg_option
     signature->is_dynamic |= !tg_is_static(binding->argument_types[i]);
   }
   signature->inputs = ports;
+  binding->may_repack_weights =
+      !signature->is_dynamic || binding->weight_bytes <= TG_MAX_REPACKED_BYTES;
 }
 
 static const char *keep_string(tg_scope *scope, const char *text) {
@@ -156,7 +169,7 @@ tg_binding *tg_bind(tg_scope *scope, const tg_program *program, const tg_options
   binding->entry = tg_find_entry(scope, program, options->entry);
   binding->options = keep_options(scope, options);
   bind_arguments(scope, binding, options);
-  tg_describe_outputs(scope, &binding->signature, binding->entry);
+  describe_outputs(scope, &binding->signature, binding->entry);
   return binding;
 }
 

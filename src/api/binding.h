@@ -12,6 +12,9 @@ typedef struct tg_binding {
   int argument_count;
   const tg_type **argument_types;
   void **frozen_data; /* row-major; NULL for an input */
+  int64_t weight_bytes;
+  /* False when each of many specialisations would then hold its own copy of large weights. */
+  bool may_repack_weights;
 } tg_binding;
 
 /* `options` may be NULL. The program and the weights' data must outlive the result. */
@@ -21,11 +24,10 @@ tg_binding *tg_bind(tg_scope *scope, const tg_program *program, const tg_options
 tg_binding *tg_bind_shapes(tg_scope *scope, const tg_binding *binding, const tg_array *inputs,
                            int count);
 
-/* Sets the signature's outputs to the function's results. */
-void tg_describe_outputs(tg_scope *scope, tg_signature *signature, const tg_function *function);
+/* Sets the signature's outputs, and its inputs' donations, to those of a compiled function. */
+void tg_describe_results(tg_scope *scope, tg_signature *signature, const tg_function *function);
 
-/* These raise TG_BAD_ARGUMENT with what was expected and what came. `role` is "input" or the like.
- */
+/* These raise TG_BAD_ARGUMENT with what was expected and what came. */
 void tg_check_count(tg_scope *scope, const char *role, int expected, int count);
 void tg_check_shape(tg_scope *scope, const char *role, int index, const tg_port *port,
                     const tg_shape *shape);

@@ -3,15 +3,25 @@
 #include "api/pipeline.h"
 #include "api/shape_cache.h"
 #include "api/statistics.h"
+#include "ir/detach.h"
 #include "schedule/schedule.h"
 
-static void compile_static(TG_UNUSED tg_scope *scope, tg_scope *kept, tg_executable *executable) {
+/* Only the last pass's module is kept. */
+static const tg_module *lower_into(tg_scope *scope, tg_scope *kept, const tg_binding *binding) {
+  tg_scope *passing = tg_child_scope(scope);
+  tg_stage last = binding->options.reference ? TG_STAGE_NORMALISED : TG_STAGE_TTNN;
+  const tg_module *module =
+      tg_detach(kept, passing, tg_run_passes(passing, binding, last), binding->program->module);
+  tg_scope_release(passing);
+  return module;
+}
+
+static void compile_static(tg_scope *scope, tg_scope *kept, tg_executable *executable) {
   tg_binding *binding = &executable->binding;
   const tg_options *options = &binding->options;
-  const tg_module *module =
-      tg_run_passes(kept, binding, options->reference ? TG_STAGE_NORMALISED : TG_STAGE_TTNN);
+  const tg_module *module = lower_into(scope, kept, binding);
   executable->function = module->functions.items[0];
-  tg_describe_outputs(kept, &binding->signature, executable->function);
+  tg_describe_results(kept, &binding->signature, executable->function);
   if (!options->reference) {
     executable->plan = tg_schedule(kept, module);
     executable->prepared =
@@ -25,7 +35,7 @@ tg_executable *tg_make_executable(tg_scope *scope, tg_scope *kept, const tg_bind
   executable->references = 1;
   executable->binding = *binding;
   if (binding->signature.is_dynamic)
-    executable->cache = tg_new_shape_cache(kept);
+    executable->cache = tg_new_shape_cache(kept, binding);
   else
     compile_static(scope, kept, executable);
   executable->statistics.threads = binding->options.threads;

@@ -16,15 +16,24 @@ static bool takes_dynamic_shapes(const tg_function *function) {
   return false;
 }
 
-static void mark_frozen(tg_scope *scope, tg_function *function, const tg_binding *binding) {
+/* Freezes weights, and drops the donations that cannot be honoured. */
+static void mark_parameters(tg_scope *scope, tg_function *function, const tg_binding *binding) {
   int count = function->body->arguments.count;
   if (count != binding->argument_count)
     tg_raise(scope, TG_UNSUPPORTED, function->location, "the entry's arguments cannot be passed");
   function->parameters = tg_duplicate(scope, function->parameters, count, sizeof(tg_parameter));
+  tg_values results = function->body->results;
+  bool *is_taken = TG_NEW_ARRAY(scope, bool, results.count);
   for (int i = 0; i < count; i++) {
-    if (!binding->frozen_data[i]) continue;
-    function->parameters[i].is_frozen = true;
-    function->parameters[i].aliased_result = -1;
+    tg_parameter *parameter = &function->parameters[i];
+    parameter->is_frozen = binding->frozen_data[i] && binding->may_repack_weights;
+    int result = parameter->aliased_result;
+    if (result < 0) continue;
+    if (binding->frozen_data[i] || is_taken[result] ||
+        !tg_types_equal(function->body->arguments.items[i]->type, results.items[result]->type))
+      parameter->aliased_result = -1;
+    else
+      is_taken[result] = true;
   }
 }
 
@@ -32,7 +41,7 @@ static const tg_module *normalise(tg_scope *scope, const tg_module *module,
                                   const tg_binding *binding) {
   const tg_type **types = takes_dynamic_shapes(binding->entry) ? binding->argument_types : NULL;
   tg_module *normalised = tg_normalise(scope, module, binding->entry, types);
-  mark_frozen(scope, normalised->functions.items[0], binding);
+  mark_parameters(scope, normalised->functions.items[0], binding);
   tg_refuse_unsupported(scope, normalised);
   return normalised;
 }

@@ -5,8 +5,10 @@
 #include <pthread.h>
 #include <string.h>
 
+enum { FEWEST_ENTRIES = 8 };
+
 struct tg_shape_cache {
-  int count;
+  int count, capacity;
   tg_executable *entries[TG_MAX_SPECIALISATIONS]; /* the most recently used first */
 };
 
@@ -25,8 +27,12 @@ static void drop_entries(void *resource) {
   for (int i = 0; i < cache->count; i++) tg_drop_executable(cache->entries[i]);
 }
 
-tg_shape_cache *tg_new_shape_cache(tg_scope *scope) {
+tg_shape_cache *tg_new_shape_cache(tg_scope *scope, const tg_binding *binding) {
   tg_shape_cache *cache = TG_NEW(scope, tg_shape_cache);
+  int64_t repacked = binding->may_repack_weights ? binding->weight_bytes : 0;
+  cache->capacity =
+      (int)tg_min(TG_MAX_SPECIALISATIONS,
+                  FEWEST_ENTRIES * (int64_t)TG_MAX_REPACKED_BYTES / tg_max(repacked, 1));
   tg_defer(scope, drop_entries, cache);
   return cache;
 }
@@ -60,8 +66,7 @@ static tg_executable *find(tg_shape_cache *cache, const tg_array *inputs) {
 
 static void insert(tg_shape_cache *cache, tg_executable *entry) {
   lock();
-  tg_executable *evicted =
-      cache->count == TG_MAX_SPECIALISATIONS ? cache->entries[--cache->count] : NULL;
+  tg_executable *evicted = cache->count == cache->capacity ? cache->entries[--cache->count] : NULL;
   put_first(cache, cache->count++, entry);
   unlock();
   tg_drop_executable(evicted);

@@ -5,5 +5,5 @@
 
 typedef struct tg_shape_cache tg_shape_cache;
 
-/* It lasts as long as `scope`, and keeps the TG_MAX_SPECIALISATIONS most recently used. */
-tg_shape_cache *tg_new_shape_cache(tg_scope *scope);
+/* It lasts as long as `scope`, and keeps the most recently used. */
+tg_shape_cache *tg_new_shape_cache(tg_scope *scope, const tg_binding *binding);

@@ -1,5 +1,7 @@
 #include "api/statistics.h"
 
+#include "plan/host.h"
+
 #include <string.h>
 
 /* Each is roughly 10 us of one core. */
@@ -21,9 +23,14 @@ static void count_ops(const tg_block *block, tg_statistics *statistics) {
     statistics->ops++;
     if (is_control_flow(op))
       TG_EACH(region, op->regions) count_ops(*region, statistics);
-    else
-      statistics->host_ops += !tg_is_ttnn(op->code);
   }
+}
+
+static int count_host_steps(const tg_steps *steps) {
+  int count = 0;
+  TG_EACH(step, *steps)
+    if ((*step)->kind == TG_STEP_HOST) count += !is_check(((const tg_host *)(*step)->detail)->op);
+  return count;
 }
 
 static bool is_brief(const tg_plan *plan) {
@@ -41,6 +48,8 @@ static bool is_brief(const tg_plan *plan) {
 tg_statistics tg_count_work(const tg_function *function, const tg_plan *plan) {
   tg_statistics statistics = {.is_brief = plan && is_brief(plan)};
   count_ops(function->body, &statistics);
-  if (!plan) statistics.host_ops = statistics.ops;
+  statistics.host_ops =
+      plan ? count_host_steps(&plan->all_steps) + count_host_steps(&plan->frozen_steps)
+           : statistics.ops;
   return statistics;
 }

@@ -4,4 +4,8 @@
 #define TG_MAX_NESTING 64  /* of regions, calls, tuples and attributes */
 #define TG_MAX_OPS 4000000 /* after inlining */
 #define TG_MAX_TENSOR_BYTES (1LL << 40)
-#define TG_MAX_SPECIALISATIONS 64 /* cached for each dynamic executable */
+
+/* A dynamic executable caches this many specialisations. Each packs weights of up to this size for
+ * itself, in which case fewer are cached; larger weights are shared, and read where they lie. */
+#define TG_MAX_SPECIALISATIONS 64
+#define TG_MAX_REPACKED_BYTES (64 << 20)
