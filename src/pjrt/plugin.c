@@ -4,7 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
-char tg_pjrt_device, tg_pjrt_memory, tg_pjrt_ready_event;
+char tg_pjrt_device, tg_pjrt_ready_event;
+void *tg_pjrt_memory;
 static char client, description;
 
 static void *const devices[] = {&tg_pjrt_device};

@@ -21,7 +21,8 @@ pjrt_error *tg_pjrt_error_of(tg_status status);
 pjrt_function tg_pjrt_error_destroy, tg_pjrt_error_message, tg_pjrt_error_code;
 
 /* The client, device, memory and events have no state, so one address stands for each kind. */
-extern char tg_pjrt_device, tg_pjrt_memory, tg_pjrt_ready_event;
+extern char tg_pjrt_device, tg_pjrt_ready_event;
+extern void *tg_pjrt_memory; /* it starts with a table of functions, which may be NULL */
 
 /* buffer.c */
 
