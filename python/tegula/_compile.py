@@ -1,5 +1,6 @@
 """Reading and compiling programs."""
 
+import importlib
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,6 +16,8 @@ def read(source: Source) -> Program:
     """Reads text, bytecode or a file. A string is a path if it has no line break or brace."""
     if isinstance(source, Program):
         return source
+    if hasattr(source, "mlir_module_serialized"):  # a jax.export.Exported
+        return Program(importlib.import_module("tegula.jax.export").bytecode_of(source))
     if isinstance(source, os.PathLike):
         return Program.load(source)
     if isinstance(source, str) and source and "\n" not in source and "{" not in source:

@@ -65,9 +65,7 @@ def export(
     ]
     names = jax.make_jaxpr(function)(*_arguments(example_inputs)).jaxpr.debug_info.arg_names
     weights = {
-        name: array
-        for name, array, wanted in zip(names, arrays, is_weight, strict=True)
-        if wanted
+        name: array for name, array, wanted in zip(names, arrays, is_weight, strict=True) if wanted
     }
     Path(folder).mkdir(parents=True, exist_ok=True)
     _core.save_weights(Path(folder, "weights.safetensors"), weights)
