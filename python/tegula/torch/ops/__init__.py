@@ -1,0 +1,18 @@
+"""ATen to StableHLO, a file per op family. Importing a family enters it in the table."""
+
+from tegula.torch.ops import (  # noqa: F401
+    activations,
+    attention,
+    control,
+    convolution,
+    creation,
+    elementwise,
+    indexing,
+    matmul,
+    movement,
+    norms,
+    pooling,
+    reductions,
+    resize,
+    sorting,
+)

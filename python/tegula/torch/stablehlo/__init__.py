@@ -1,0 +1,1 @@
+"""Writing StableHLO text. Nothing here knows of ATen."""
