@@ -1,7 +1,7 @@
 """The PyTorch front end: a backend for torch.compile, and export."""
 
-from tegula.torch.backend import backend
-from tegula.torch.export import export, to_program
+from tegula.torch.compiler import backend
+from tegula.torch.exporter import export, to_program
 from tegula.torch.runner import counts
 
 __all__ = ["backend", "counts", "export", "to_program"]

@@ -41,7 +41,10 @@ def _write_programs(graph: Graph, stages: Sequence[Stage]) -> list[Program]:
     """Works backwards, to learn what each stage must give. Drops the numbers that none needs."""
     wanted, programs = set(graph.output_node().all_input_nodes), []
     for s, stage in reversed(list(enumerate(stages))):
-        known = [*graph.find_nodes(op="placeholder"), *(n for e in stages[: s + 1] for n in e.eager)]
+        known = [
+            *graph.find_nodes(op="placeholder"),
+            *(n for e in stages[: s + 1] for n in e.eager),
+        ]
         program = write_program(stage.compiled, wanted, _number_sources(known))
         wanted.update(program.tensors, (number.source.node for number in program.numbers))
         for node in reversed(stage.eager):
@@ -63,7 +66,9 @@ def _report_fallbacks(nodes: Iterable[Node], allowed: bool) -> None:
     if names and not allowed:
         raise tegula.Error(f"no lowering for {', '.join(names)}, and fallback is off")
     for name in names:
-        warnings.warn(f"Tegula has no lowering for this use of {name}; it runs in eager", stacklevel=1)
+        warnings.warn(
+            f"Tegula has no lowering for this use of {name}; it runs in eager", stacklevel=1
+        )
 
 
 def assemble(
@@ -82,7 +87,9 @@ def assemble(
     _report_fallbacks((n for stage in stages for n in stage.eager if n not in views), fallback)
 
     graph = Graph()
-    copies = {n: graph.node_copy(n) for n in module.graph.nodes if n.op in ("placeholder", "get_attr")}
+    copies = {
+        n: graph.node_copy(n) for n in module.graph.nodes if n.op in ("placeholder", "get_attr")
+    }
     for stage, program in zip(stages, programs, strict=True):
         for node in stage.eager:
             copies[node] = graph.node_copy(node, copies.__getitem__)

@@ -78,7 +78,9 @@ def partition(graph: Graph, eager: Collection[Node]) -> list[Stage]:
             continue
         sources = [n for n in node.all_input_nodes if not is_number(n)]
         symbols = [s for n in (node, *node.all_input_nodes) for s in _symbols(n)]
-        level = max([0, *map(levels.__getitem__, sources), *(symbol_levels.get(s, 0) for s in symbols)])
+        level = max(
+            [0, *map(levels.__getitem__, sources), *(symbol_levels.get(s, 0) for s in symbols)]
+        )
         if node.target is operator.getitem:
             compiles = levels[sources[0]] % 2 == 1
         elif is_mutation(node):

@@ -25,7 +25,9 @@ class Runner:
         self._keywords = keywords
         self._numbers, self._errors = program.numbers, program.errors
         places = range(len(program.tensors))
-        self._frozen = [i for i in places if program.tensors[i] in frozen and i not in program.mutated]
+        self._frozen = [
+            i for i in places if program.tensors[i] in frozen and i not in program.mutated
+        ]
         self._live = sorted(set(places).difference(self._frozen))
         self._mutated = [(i, self._live.index(i)) for i in program.mutated]
         layouts = dict(enumerate(map(layout_of, program.tensors)))

@@ -24,7 +24,11 @@ def spec_of(tensor: torch.Tensor) -> Spec:
 
 
 def is_supported(tensor: torch.Tensor, allow_meta: bool = True) -> bool:
-    return tensor.dtype in DTYPES and (tensor.is_cpu or allow_meta and tensor.is_meta) and tensor.layout == torch.strided
+    return (
+        tensor.dtype in DTYPES
+        and (tensor.is_cpu or allow_meta and tensor.is_meta)
+        and tensor.layout == torch.strided
+    )
 
 
 def memory_order(tensor: torch.Tensor) -> list[int] | None:

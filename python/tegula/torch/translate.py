@@ -34,7 +34,9 @@ _PATH_SYNTAX = re.compile(r"^[LG]\['\w+'\]|\._modules|['\]]")
 
 def is_number(node: Node) -> bool:
     """Whether the node's value is a size, or another Python number."""
-    return isinstance(node.meta.get("val"), torch.SymInt | torch.SymFloat | torch.SymBool | int | float)
+    return isinstance(
+        node.meta.get("val"), torch.SymInt | torch.SymFloat | torch.SymBool | int | float
+    )
 
 
 def traced_tensors(node: Node) -> list[torch.Tensor]:
@@ -45,7 +47,9 @@ def traced_tensors(node: Node) -> list[torch.Tensor]:
 
 def has_lowering(node: Node, allow_meta: bool = False) -> bool:
     tensors = (t for each in (node, *node.all_input_nodes) for t in traced_tensors(each))
-    return find_lowering(node.target) is not None and all(is_supported(t, allow_meta) for t in tensors)
+    return find_lowering(node.target) is not None and all(
+        is_supported(t, allow_meta) for t in tensors
+    )
 
 
 def op_name(node: Node, target: Any = None) -> str:

@@ -29,7 +29,11 @@ def _truth(call: Call, x: Operand) -> Value:
 
 @lowers(torch.ops.higher_order.cond)
 def cond(
-    call: Call, test: Operand, if_true: GraphModule, if_false: GraphModule, operands: Sequence[Operand]
+    call: Call,
+    test: Operand,
+    if_true: GraphModule,
+    if_false: GraphModule,
+    operands: Sequence[Operand],
 ) -> list[Value]:
     def branch(graph: GraphModule) -> Callable[[], list[Value]]:
         return lambda: _run(call, graph, operands, fault)
@@ -42,7 +46,11 @@ def cond(
 
 @lowers(torch.ops.higher_order.while_loop)
 def while_loop(
-    call: Call, test: GraphModule, body: GraphModule, initial: Sequence[Value], others: Sequence[Operand]
+    call: Call,
+    test: GraphModule,
+    body: GraphModule,
+    initial: Sequence[Value],
+    others: Sequence[Operand],
 ) -> list[Value]:
     def goes_on(*state: Value) -> list[Value]:
         answer, fault = _run(call, test, [*state[:-1], *others], state[-1])

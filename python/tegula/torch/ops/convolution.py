@@ -38,7 +38,10 @@ def _convolve(
     settings |= attributes
     parts = [
         "dimension_numbers = #stablehlo.conv<{}x{}->{}>".format(*spelled),
-        *(f"{k} = {v} : i64" if isinstance(v, int) else f"{k} = {text.array(v)}" for k, v in settings.items()),
+        *(
+            f"{k} = {v} : i64" if isinstance(v, int) else f"{k} = {text.array(v)}"
+            for k, v in settings.items()
+        ),
     ]
     f, op, operands = x.function, "convolution", [x, kernel]
     amounts = [amount for pair in padding for amount in pair]

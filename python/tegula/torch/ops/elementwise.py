@@ -161,7 +161,7 @@ def power(call: Call, x: Operand, y: Operand) -> Value:
 
 
 @lowers(aten.clamp)
-def clamp(call: Call, x: Value, min: Operand | None = None, max: Operand | None = None) -> Value:  # noqa: A002
+def clamp(call: Call, x: Value, min: Operand | None = None, max: Operand | None = None) -> Value:
     x = call.wide(x)
     if min is not None:
         x = x.apply("maximum", call.wide(min))

@@ -66,7 +66,9 @@ def index_put(
 ) -> Value:
     values, *skipped, mask = values.convert(x.dtype), *indices
     if mask and _is_mask(mask) and not any(skipped) and values.count == 1:
-        mask = mask.convert(torch.bool).broadcast(x.shape, range(len(skipped), len(skipped) + mask.rank))
+        mask = mask.convert(torch.bool).broadcast(
+            x.shape, range(len(skipped), len(skipped) + mask.rank)
+        )
         values = values.reshape(())
         return mask.select(x + values if accumulate else values, x)
     dims, positions, at = _advanced(call, x, indices)
@@ -95,7 +97,9 @@ def gather(call: Call, x: Value, dim: int, index: Value, **_: object) -> Value:
     return ops.gather(x, range(x.rank), _coordinates(call, x, dim, index), 0)
 
 
-def _scatter(call: Call, x: Value, dim: int, index: Value, source: Operand, op: str | None) -> Value:
+def _scatter(
+    call: Call, x: Value, dim: int, index: Value, source: Operand, op: str | None
+) -> Value:
     x, dim, index = _at_least_1d(x), x.axis(dim), _at_least_1d(index)
     if 0 in index.shape:
         return x

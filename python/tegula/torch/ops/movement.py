@@ -108,7 +108,13 @@ def constant_pad(_: Call, x: Value, amounts: Sequence[Size], value: Operand = 0)
 
 @lowers(aten.slice_scatter)
 def slice_scatter(
-    _: Call, x: Value, update: Value, dim: int = 0, start: Size = None, __: Size = None, step: Size = 1
+    _: Call,
+    x: Value,
+    update: Value,
+    dim: int = 0,
+    start: Size = None,
+    __: Size = None,
+    step: Size = 1,
 ) -> Value:
     dim, update = x.axis(dim), update.convert(x.dtype)
     start, length = slice_start(start or 0, x.shape[dim]), update.shape[dim]
@@ -151,7 +157,12 @@ def as_strided(
     order, first = memory_order(traced), plain(traced.storage_offset())
     offset = 0 if offset is None else offset - first
     last = offset + sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
-    if order is None or not is_static([offset, x.count - last]) or offset < 0 or x.count - last <= 0:
+    if (
+        order is None
+        or not is_static([offset, x.count - last])
+        or offset < 0
+        or x.count - last <= 0
+    ):
         raise UnsupportedError
     positions = call.function.full(sizes, offset, torch.int64)
     for dim, stride in enumerate(strides):

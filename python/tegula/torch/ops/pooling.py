@@ -122,7 +122,10 @@ def average_pool_backward(
     with_padding: bool,
     override: int | None,
 ) -> Value:
-    axes, gradient = _axes(call, x.shape, gradient.shape, window, strides, padding), call.wide(gradient)
+    axes, gradient = (
+        _axes(call, x.shape, gradient.shape, window, strides, padding),
+        call.wide(gradient),
+    )
     shares = gradient / _divisor(gradient, axes, with_padding, override)
     low = [a.window - 1 - a.padding for a in axes]
     high = [a.size + a.padding + a.window - 1 - a.reach for a in axes]
@@ -160,6 +163,8 @@ def adaptive_average_pool_backward(call: Call, gradient: Value, x: Value) -> Val
         total = call.function.full(replaced(y.shape, dim, size), 0, y.dtype)
         for i, (start, length) in enumerate(_adaptive_windows(size, count)):
             share = (y.narrow(dim, i, 1) / length).broadcast(replaced(y.shape, dim, length))
-            total += share.pad(0, replaced(zeros, dim, start), replaced(zeros, dim, size - start - length))
+            total += share.pad(
+                0, replaced(zeros, dim, start), replaced(zeros, dim, size - start - length)
+            )
         y = total
     return y

@@ -13,10 +13,14 @@ from tegula.torch.stablehlo.value import Value
 
 def _step(like: Value, size: Size, count: Size, scale: float | None) -> Value:
     """The distance in the input between neighbours in the output."""
-    return like.like(1 / scale) if isinstance(scale, float) and scale > 0 else like.like(size) / count
+    return (
+        like.like(1 / scale) if isinstance(scale, float) and scale > 0 else like.like(size) / count
+    )
 
 
-def _nearest(offset: float, call: Call, x: Value, counts: Sequence[Size], *scales: float | None) -> Value:
+def _nearest(
+    offset: float, call: Call, x: Value, counts: Sequence[Size], *scales: float | None
+) -> Value:
     for dim, count in enumerate(counts, 2):
         size, scale = x.shape[dim], (*scales, None, None, None)[dim - 2]
         times = count / size
@@ -32,7 +36,9 @@ def _nearest(offset: float, call: Call, x: Value, counts: Sequence[Size], *scale
 
 for _rank in "123":
     lowers(getattr(aten, f"upsample_nearest{_rank}d").default)(functools.partial(_nearest, 0))
-    lowers(getattr(aten, f"_upsample_nearest_exact{_rank}d").default)(functools.partial(_nearest, 0.5))
+    lowers(getattr(aten, f"_upsample_nearest_exact{_rank}d").default)(
+        functools.partial(_nearest, 0.5)
+    )
 
 
 @lowers(aten.upsample_linear1d.default, aten.upsample_bilinear2d.default)

@@ -30,7 +30,9 @@ def sort(call: Call, x: Value, dim: int = -1, descending: bool = False, **_: obj
 
 
 @lowers(aten.topk)
-def topk(call: Call, x: Value, k: Size, dim: int = -1, largest: bool = True, *_: object) -> list[Value]:
+def topk(
+    call: Call, x: Value, k: Size, dim: int = -1, largest: bool = True, *_: object
+) -> list[Value]:
     if not x.rank:
         return sort(call, x)
     dim, last = x.axis(dim), x.rank - 1

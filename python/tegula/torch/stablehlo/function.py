@@ -69,7 +69,9 @@ class Function:
     def locate(self, name: str, file: str = "", line: int = 0) -> None:
         """Names the ops that follow."""
         source = f"({text.quoted(file)}:{line}:0)" if file else ""
-        alias = self._locations.setdefault(text.quoted(name) + source, f"#loc{len(self._locations)}")
+        alias = self._locations.setdefault(
+            text.quoted(name) + source, f"#loc{len(self._locations)}"
+        )
         self.location = f" loc({alias})"
 
     def emit_many(
@@ -197,7 +199,9 @@ class Function:
             return self.dimension_size(*self._dimensions[expression])
         if isinstance(expression, sympy.Piecewise):  # as sizes.slice_start makes them
             (if_less, test), (otherwise, _) = expression.args
-            chosen = operand(test.lhs).compare("LT" if test.rel_op == "<" else "GT", operand(test.rhs))
+            chosen = operand(test.lhs).compare(
+                "LT" if test.rel_op == "<" else "GT", operand(test.rhs)
+            )
             return chosen.select(operand(if_less), operand(otherwise))
         if not all(part.is_integer for part in (expression, *expression.args)):
             return self._provide(expression, is_size)

@@ -171,4 +171,6 @@ def sort(inputs: Sequence[Value], dim: int, before: Callable[[Value, Value], Val
     elements = [Spec((), x.dtype) for x in inputs for _ in range(2)]
     region = f.region(elements, lambda a, b, *_: [before(a, b)])
     results = [Spec(x.shape, x.dtype) for x in inputs]
-    return f.emit_many("sort", inputs, results, f"dimension = {dim} : i64, is_stable = true", [region])
+    return f.emit_many(
+        "sort", inputs, results, f"dimension = {dim} : i64, is_stable = true", [region]
+    )

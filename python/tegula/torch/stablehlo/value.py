@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import torch
 
@@ -13,7 +13,7 @@ from tegula.torch.stablehlo.sizes import Shape, Size, is_static, product, replac
 if TYPE_CHECKING:
     from tegula.torch.stablehlo.function import Function
 
-Operand: TypeAlias = "Value | float | Size"
+Operand: TypeAlias = Union["Value", float, Size]
 
 
 class Value:

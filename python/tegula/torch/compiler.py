@@ -14,20 +14,30 @@ import tegula
 from tegula.torch.assemble import assemble
 from tegula.torch.decompositions import decompositions
 
-_DEFAULTS = {"freeze": False, "fallback": True, "threads": None, "target": "cpu", "reference": False}
+_DEFAULTS = {
+    "freeze": False,
+    "fallback": True,
+    "threads": None,
+    "target": "cpu",
+    "reference": False,
+}
 
 
 def _weight_positions(module: GraphModule, inputs: Sequence[Any]) -> set[int]:
     """Which of a captured graph's inputs are modules' parameters or buffers."""
-    sources = (getattr(n, "_dynamo_source", None) for n in module.graph.find_nodes(op="placeholder"))
+    sources = (
+        getattr(n, "_dynamo_source", None) for n in module.graph.find_nodes(op="placeholder")
+    )
     return {
         i
         for i, (x, source) in enumerate(zip(inputs, sources, strict=True))
-        if isinstance(x, torch.Tensor) and source and ("._parameters[" in source.name or "._buffers[" in source.name)
+        if isinstance(x, torch.Tensor)
+        and source
+        and ("._parameters[" in source.name or "._buffers[" in source.name)
     }
 
 
-def _compile(
+def compile_aten(
     module: GraphModule, _: Sequence[Any], weights: Collection[int], fallback: bool, **keywords: Any
 ) -> Callable[..., Any]:
     placeholders = module.graph.find_nodes(op="placeholder")
@@ -46,8 +56,8 @@ def backend(
     settings["threads"] = settings["threads"] or torch.get_num_threads()
     weights = _weight_positions(module, inputs) if settings.pop("freeze") else set()
     compiler = aot_autograd(
-        inference_compiler=functools.partial(_compile, weights=weights, **settings),
-        fw_compiler=functools.partial(_compile, weights=(), **settings),
+        inference_compiler=functools.partial(compile_aten, weights=weights, **settings),
+        fw_compiler=functools.partial(compile_aten, weights=(), **settings),
         decompositions=decompositions(),
         keep_inference_input_mutations=True,
     )

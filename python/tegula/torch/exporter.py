@@ -32,7 +32,9 @@ def _capture(
     table = torch.export.default_decompositions().materialize() | decompositions()
     with torch.no_grad():
         program = torch.export.export(model, arguments, keywords, dynamic_shapes=dynamic_shapes)
-        program = program.run_decompositions({k: v for k, v in table.items() if not find_lowering(k)})
+        program = program.run_decompositions(
+            {k: v for k, v in table.items() if not find_lowering(k)}
+        )
     return program, pytree.tree_leaves((arguments, keywords))
 
 
@@ -79,7 +81,9 @@ class _Exporter:
     def write(self) -> str:
         """The model's tensor outputs come first, and then the new values of what it mutates."""
         translation, calls = self.translation, self.program.graph.nodes
-        translation.translate(n for n in calls if n.op == "call_function" and n.target not in _SIZE_ASSERTIONS)
+        translation.translate(
+            n for n in calls if n.op == "call_function" and n.target not in _SIZE_ASSERTIONS
+        )
         if names := sorted(set(map(op_name, translation.unsupported))):
             raise tegula.Error(f"cannot export: no lowering for this use of {', '.join(names)}")
         specs, results = self.program.graph_signature.output_specs, []
