@@ -1,6 +1,5 @@
 /* The custom calls and composites that stand for ordinary ops. */
 #include "ir/verify.h"
-#include "reference/reference.h"
 #include "simplify/emit.h"
 #include "simplify/normalise/normaliser.h"
 
@@ -115,30 +114,5 @@ bool tg_replace_custom_call(tg_normaliser *n, const tg_op *op) {
   bool takes_k = !strcmp(name, "stablehlo.dynamic_approx_top_k");
   if ((takes_k || !strcmp(name, "ApproxTopK")) && replace_approximate_top_k(n, op, takes_k))
     return true;
-  if (tg_replace_with_chlo(n, op, name)) return true;
-  if (tg_can_evaluate(op)) return false;
-  TG_PUSH(r->builder.scope, n->refused, op);
-  /* The walk goes on to find the others, unless what follows has no shapes to go on. */
-  for (int i = 0; i < op->result_count; i++)
-    if (!tg_is_static(op->results[i]->type)) tg_report_refused(n);
-  return false;
-}
-
-void tg_report_refused(tg_normaliser *n) {
-  if (!n->refused.count) return;
-  tg_scope *scope = n->rewriter.builder.scope;
-  tg_text list = {.scope = scope};
-  tg_map named = {0};
-  TG_EACH(op, n->refused) {
-    const char *name = tg_get_string(*op, TG_KEY_CALL_TARGET_NAME);
-    const tg_location *at = (*op)->location;
-    void **slot = tg_map_slot(scope, &named, name, strlen(name));
-    if (*slot) continue;
-    *slot = &named;
-    tg_print(&list, "%s@%s", list.length ? ", " : "", name);
-    if (at && at->line) tg_print(&list, " (line %d)", at->line);
-    if (at && at->source) tg_print(&list, " from %s", at->source);
-  }
-  tg_raise(scope, TG_UNSUPPORTED, n->refused.items[0]->location, "unsupported custom call%s %s",
-           named.count > 1 ? "s" : "", list.data);
+  return tg_replace_with_chlo(n, op, name);
 }

@@ -187,7 +187,7 @@ tg_module *tg_normalise(tg_scope *scope, const tg_module *module, const tg_funct
   function->parameters = flatten_parameters(scope, entry);
   TG_PUSH(scope, result->functions, function);
   copy_block(&n, entry->body, function->body, entry_types(&n, entry, argument_types));
-  tg_report_refused(&n);
+
   if (!n.has_quantized) return result;
   /* The rules see expressed types, so stored ones that do not match show only now. */
   tg_verify(scope, result);

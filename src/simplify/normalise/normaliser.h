@@ -9,7 +9,7 @@ typedef struct tg_normaliser {
   tg_rewriter rewriter; /* first, so that a rule can cast its argument */
   tg_map callees;       /* by name */
   tg_map evaluated;     /* the data of new values that shapes depend on, by id */
-  TG_LIST(const tg_op *) refused;
+
   bool has_quantized;
   bool has_dynamic; /* from the first dynamic type on, each new op is checked and its shapes
                        inferred */
@@ -59,8 +59,6 @@ void tg_map_leaves(tg_rewriter *r, tg_values old, tg_value *const *leaves);
 bool tg_replace_with_chlo(tg_normaliser *n, const tg_op *op, const char *name);
 /* False if the call stays one. */
 bool tg_replace_custom_call(tg_normaliser *n, const tg_op *op);
-/* Raises if any call in `n->refused` has no implementation, naming them all. */
-void tg_report_refused(tg_normaliser *n);
 
 /* collectives.c */
 
