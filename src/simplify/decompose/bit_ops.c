@@ -85,7 +85,8 @@ static tg_value *reduce_precision(tg_builder *b, tg_value *x, int64_t exponent_b
     y = tg_emit_select(b, is(b, magnitude, TG_LT, ldexp(1, 1 - bias)), times(b, y, 0), y);
     y = tg_emit_select(b, is(b, magnitude, TG_GE, ldexp(1, 1 + bias)), times(b, x, INFINITY), y);
   }
-  return tg_emit_select(b, is_nan(b, x), x, y);
+  /* With no mantissa there is no NaN. */
+  return tg_emit_select(b, is_nan(b, x), mantissa_bits ? x : number(b, x, INFINITY), y);
 }
 
 tg_value *tg_decompose_bit_op(tg_builder *b, const tg_op *op) {

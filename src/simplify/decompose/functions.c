@@ -54,22 +54,23 @@ static tg_value *area_tangent(tg_builder *b, tg_value *x) {
   return with_sign_of(b, x, times(b, y, 0.5));
 }
 
-/* Near overflow both sinh and cosh are exp(a / 2)^2 / 2, which stays finite for longer. */
-static tg_value *hyperbolic(tg_builder *b, tg_value *x, bool is_sine) {
-  tg_value *a = tg_emit_unary(b, TG_OP_ABS, x);
-  tg_value *is_large = is(b, a, TG_GT, x->type->dtype == TG_F64 ? 709 : 88);
-  tg_value *e = tg_emit_unary(b, is_sine ? TG_OP_EXPONENTIAL_MINUS_ONE : TG_OP_EXPONENTIAL,
-                              tg_emit_select(b, is_large, times(b, a, 0.5), a));
-  tg_value *rest = is_sine ? divide(b, e, plus(b, e, 1)) : reciprocal(b, e);
-  return tg_emit_select(b, is_large, multiply(b, times(b, e, 0.5), e),
-                        times(b, add(b, e, rest), 0.5));
+/* exp(x) / 2, which stays finite for longer this way. CHLO defines sinh and cosh through it. */
+static tg_value *half_exponential(tg_builder *b, tg_value *x) {
+  return tg_emit_unary(b, TG_OP_EXPONENTIAL, plus(b, x, -M_LN2));
 }
 
 static tg_value *hyperbolic_sine(tg_builder *b, tg_value *x) {
-  return with_sign_of(b, x, hyperbolic(b, x, true));
+  tg_value *e = tg_emit_unary(b, TG_OP_EXPONENTIAL_MINUS_ONE, x);
+  tg_value *near_zero = times(b, add(b, e, divide(b, e, plus(b, e, 1))), 0.5);
+  tg_value *falling = half_exponential(b, tg_emit_unary(b, TG_OP_NEGATE, x));
+  tg_value *elsewhere = subtract(b, half_exponential(b, x), falling);
+  return tg_emit_select(b, is(b, tg_emit_unary(b, TG_OP_ABS, x), TG_LT, 1), near_zero, elsewhere);
 }
 
-static tg_value *hyperbolic_cosine(tg_builder *b, tg_value *x) { return hyperbolic(b, x, false); }
+static tg_value *hyperbolic_cosine(tg_builder *b, tg_value *x) {
+  tg_value *falling = half_exponential(b, tg_emit_unary(b, TG_OP_NEGATE, x));
+  return add(b, half_exponential(b, x), falling);
+}
 
 static tg_value *round_half_away(tg_builder *b, tg_value *x) {
   tg_value *a = tg_emit_unary(b, TG_OP_ABS, x), *below = tg_emit_unary(b, TG_OP_FLOOR, a);
