@@ -13,6 +13,7 @@
   X(PACK, pack)               \
   X(MATMUL, matmul)           \
   X(ATTENTION, attention)     \
+  X(FILTER, filter)           \
   X(CONVOLUTION, convolution) \
   X(POOLING, pooling)         \
   X(SCAN, scan)               \

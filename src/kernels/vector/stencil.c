@@ -1,0 +1,96 @@
+#include "kernels/stencil.h"
+
+#include "kernels/vector/floats.h"
+#include "kernels/vector/math.h"
+
+typedef struct variant {
+  tg_stencil_kind kind;
+  tg_dtype dtype;
+} variant;
+
+enum { BLOCK_ROWS = 4, BLOCK_VECTORS = 2 };
+
+TG_INLINE vu32 first_value(variant v) {
+  if (v.kind != TG_STENCIL_MAX) return (vu32){0};
+  return v.dtype == TG_F64 ? (vu32)splat_f64(-__builtin_inf()) : (vu32)splat_f32(-__builtin_inff());
+}
+
+TG_INLINE vu32 load_weight(variant v, const char *weight, int64_t at, int64_t count) {
+  if (v.kind == TG_STENCIL_COLUMN_WEIGHTS) return load_floats(v.dtype, weight + at, count);
+  if (v.kind != TG_STENCIL_ONE_WEIGHT) return (vu32){0};
+  if (v.dtype == TG_F64) return (vu32)splat_f64(*(const double *)weight);
+  if (v.dtype == TG_F32) return (vu32)splat_f32(*(const float *)weight);
+  vu32 repeated = splat_u32(*(const uint16_t *)weight * 0x10001U);
+  return load_floats(v.dtype, (const char *)&repeated, LANES32);
+}
+
+TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
+  const bool is_wide = v.dtype == TG_F64;
+  if (v.kind == TG_STENCIL_MAX)
+    return is_wide ? (vu32)maximum_f64((vf64)total, (vf64)x) : (vu32)maximum_f32((vf32)total, (vf32)x);
+  if (v.kind == TG_STENCIL_AVERAGE)
+    return is_wide ? (vu32)((vf64)total + (vf64)x) : (vu32)((vf32)total + (vf32)x);
+  return is_wide ? (vu32)fma_f64((vf64)x, (vf64)weight, (vf64)total)
+                 : (vu32)fma_f32((vf32)x, (vf32)weight, (vf32)total);
+}
+
+TG_INLINE vu32 finish(variant v, vu32 total, double divisor) {
+  if (v.kind != TG_STENCIL_AVERAGE || divisor == 1) return total;
+  return v.dtype == TG_F64 ? (vu32)((vf64)total / divisor) : (vu32)((vf32)total / (float)divisor);
+}
+
+/* `rows` by `vectors`, each of `count` elements, starting `at` bytes along the rows. */
+TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int rows, int vectors,
+                             int64_t count) {
+  const int64_t step = (int64_t)float_lanes(v.dtype) * float_bytes(v.dtype);
+  vu32 totals[BLOCK_ROWS][BLOCK_VECTORS];
+  UNROLL for (int r = 0; r < rows; r++) {
+    UNROLL for (int i = 0; i < vectors; i++) totals[r][i] = first_value(v);
+  }
+  for (const tg_tap *tap = s->taps; tap < s->taps + s->tap_count; tap++) {
+    const char *from = s->from + tap->from + at;
+    UNROLL for (int i = 0; i < vectors; i++) {
+      vu32 weight = load_weight(v, s->weights + tap->weight, at + i * step, count);
+      UNROLL for (int r = 0; r < rows; r++) {
+        vu32 x = load_floats(v.dtype, from + r * s->from_stride + i * step, count);
+        totals[r][i] = add_tap(v, totals[r][i], x, weight);
+      }
+    }
+  }
+  UNROLL for (int r = 0; r < rows; r++) {
+    UNROLL for (int i = 0; i < vectors; i++) {
+      char *to = s->to + r * s->to_stride + at + i * step;
+      store_floats(v.dtype, to, finish(v, totals[r][i], s->divisor), count);
+    }
+  }
+}
+
+TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
+  const int64_t lanes = float_lanes(v.dtype), bytes = float_bytes(v.dtype);
+  for (; s->rows >= rows; s->rows -= rows) {
+    int64_t column = 0;
+    for (; column + BLOCK_VECTORS * lanes <= s->columns; column += BLOCK_VECTORS * lanes)
+      compute_block(v, s, column * bytes, rows, BLOCK_VECTORS, lanes);
+    for (; column < s->columns; column += lanes)
+      compute_block(v, s, column * bytes, rows, 1, tg_min(lanes, s->columns - column));
+    s->from += rows * s->from_stride, s->to += rows * s->to_stride;
+  }
+}
+
+#define DEFINE_KERNEL(kind, type)                                \
+  static void kind##_##type(const tg_stencil *stencil) {         \
+    tg_stencil s = *stencil;                                     \
+    compute_rows((variant){TG_STENCIL_##kind, TG_##type}, &s, BLOCK_ROWS); \
+    compute_rows((variant){TG_STENCIL_##kind, TG_##type}, &s, 1); \
+  }
+#define TYPES(X, kind) X(kind, F32) X(kind, F64) X(kind, BF16) X(kind, F16)
+#define VARIANTS(X) TYPES(X, MAX) TYPES(X, AVERAGE) TYPES(X, COLUMN_WEIGHTS) TYPES(X, ONE_WEIGHT)
+VARIANTS(DEFINE_KERNEL)
+
+static tg_stencil_kernel *choose(tg_stencil_kind kind, tg_dtype dtype) {
+#define ENTRY(name, type) [TG_STENCIL_##name][TG_##type] = name##_##type,
+  static tg_stencil_kernel *const kernels[][TG_DTYPE_COUNT] = {VARIANTS(ENTRY)};
+  return kernels[kind][dtype];
+}
+
+const struct tg_stencil_kernels TG_ISA_NAME(tg_stencil_kernels) = {choose};

@@ -1,0 +1,198 @@
+#include "schedule/convolution/blocks.h"
+
+#include <math.h>
+
+enum {
+  /* What a block of weights may take of the second-level cache, beside the next one. */
+  PANEL_BYTES = 256 << 10,
+  MOST_SEGMENTS = 64,
+  CYCLES_PER_NANOSECOND = 4,
+};
+
+/* The size of the fewest even parts of at most about `most`, in whole units. */
+static int64_t even_part(int64_t size, int64_t most, int64_t unit) {
+  return tg_round_up(tg_ceil_div(size, tg_ceil_div(size, tg_max(most, unit))), unit);
+}
+
+/* Takes `bytes` more of the scratch, and returns their offset. */
+static int64_t reserve(int64_t *used, int64_t bytes) {
+  const int64_t offset = *used;
+  *used += tg_round_up(bytes, TG_ALIGNMENT);
+  return offset;
+}
+
+static int64_t pixel_count(const tg_convolution *c) {
+  return c->out.dims[TG_IMAGE] * c->y.outputs * c->x.outputs;
+}
+static int64_t tap_count(const tg_convolution *c) { return c->y.taps * c->x.taps; }
+static int64_t element_bytes(const tg_convolution *c) { return tg_bytes_of(c->out.dtype); }
+static double vectors_of(const tg_gemm_kernel *kernel, int64_t count) {
+  return (double)tg_ceil_div(count, kernel->lanes);
+}
+
+/* Reading weights from memory overlaps with most of the arithmetic. */
+static double with_weights(double cycles, double weight_bytes) {
+  const double reading = weight_bytes / 10;
+  return fmax(cycles, reading) + 0.3 * fmin(cycles, reading);
+}
+
+static double direct_cycles(const tg_convolution *c, bool is_frozen) {
+  const tg_gemm_kernel *kernel = tg_gemm_kernel_for(c->out.dtype);
+  const double steps = (double)c->groups * (double)tap_count(c) * (double)c->inputs / kernel->group;
+  const double vectors = steps * vectors_of(kernel, c->outputs);
+  const double cycles = vectors * ((double)pixel_count(c) * 0.53 + (is_frozen ? 0 : 4));
+  return with_weights(cycles, vectors * kernel->lanes * kernel->lane_bytes);
+}
+
+static int64_t tile_count(const tg_convolution *c, int tile) {
+  return c->out.dims[TG_IMAGE] * tg_ceil_div(c->y.outputs, tile) * tg_ceil_div(c->x.outputs, tile);
+}
+
+static double winograd_cycles(const tg_convolution *c, int tile, bool is_frozen) {
+  const tg_gemm_kernel *kernel = tg_gemm_kernel_for(TG_F32);
+  const double positions = (tile + 2) * (tile + 2), tiles = (double)tile_count(c, tile);
+  const double outputs = vectors_of(kernel, c->outputs), vectors = (double)c->inputs * outputs;
+  const double cycles = tiles * positions * (vectors * 0.56 + 3 * (vectors_of(kernel, c->inputs) + outputs));
+  if (is_frozen) return with_weights(cycles, vectors * positions * kernel->lanes * sizeof(float));
+  return cycles + vectors * (positions * 2.5 + 60);
+}
+
+int tg_winograd_tile(const tg_convolution *c, bool is_frozen) {
+  const bool is_plain = c->y.stride == 1 && c->x.stride == 1 && c->y.dilation == 1 && c->x.dilation == 1;
+  if (!is_plain || c->y.taps != 3 || c->x.taps != 3 || c->groups > 1 || c->out.dtype == TG_F64 ||
+      c->inputs < 16 || c->outputs < 8)
+    return 0;
+  const int tile = winograd_cycles(c, 2, is_frozen) < winograd_cycles(c, 4, is_frozen) ? 2 : 4;
+  return T("TILE", 1.1 * winograd_cycles(c, tile, is_frozen) < direct_cycles(c, is_frozen) ? tile : 0);
+}
+
+bool tg_merges_taps(const tg_convolution *c) {
+  return c->groups == 1 && c->x.taps > 1 && c->x.dilation == 1 && c->inputs < 16 && c->x.taps <= 64;
+}
+
+static int64_t staging_bytes(const tg_convolution *c) {
+  const int64_t elements = TG_STAGED_INPUTS * tap_count(c) * c->direct.kernel->panel_columns;
+  return tg_stages_filters(c) ? elements * element_bytes(c) : 0;
+}
+
+static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
+  tg_direct_blocks *d = &c->direct;
+  const tg_gemm_kernel *kernel = d->kernel = tg_gemm_kernel_for(c->out.dtype);
+  const int64_t bytes = element_bytes(c), most = T("PB", PANEL_BYTES) / (kernel->panel_columns * bytes);
+  d->taps_per_segment = tg_merges_taps(c) ? c->x.taps : 1;
+  d->segments = tap_count(c) / d->taps_per_segment, d->depth = c->inputs * d->taps_per_segment;
+  d->block_depth = d->depth;
+  d->block_segments = even_part(d->segments, tg_min(MOST_SEGMENTS, most / d->depth), 1);
+  /* Staging transposes all the taps of an input at once. */
+  if (!is_packed && tg_stages_filters(c)) d->block_segments = d->segments;
+  if (d->taps_per_segment == 1 && (d->block_segments == 1 || !is_packed))
+    d->block_depth = tg_min(d->depth, even_part(d->depth, most / d->block_segments, 16));
+  d->block_pixels = even_part(pixel_count(c), is_packed ? T("BP", 96) : 768, kernel->tile_rows);
+  d->is_panel_major = tap_count(c) * c->outputs > pixel_count(c) * c->y.stride * c->x.stride;
+
+  int64_t used = 0;
+  const int64_t segments = d->block_pixels * d->block_segments;
+  d->pointers = reserve(&used, segments * (int64_t)sizeof(char *));
+  d->zeros = reserve(&used, d->block_depth * bytes);
+  d->edges = reserve(&used, d->taps_per_segment > 1 ? segments * d->depth * bytes : 0);
+  d->sums = reserve(&used, d->block_pixels * kernel->panel_columns * kernel->sum_bytes);
+  d->panel = reserve(&used, is_packed ? 0 : d->block_segments * tg_panel_bytes(kernel, d->block_depth, kernel->panel_columns));
+  d->staging = reserve(&used, staging_bytes(c));
+  return used;
+}
+
+int64_t tg_block_directly(tg_convolution *c, bool is_frozen, int64_t *packed_bytes) {
+  const bool is_packed = is_frozen || pixel_count(c) > 768;
+  const int64_t scratch = lay_out_direct(c, is_packed);
+  const tg_direct_blocks *d = &c->direct;
+  *packed_bytes = is_packed ? c->groups * d->segments * tg_panel_bytes(d->kernel, d->depth, c->outputs) : 0;
+  c->method = TG_CONVOLVE_DIRECT, c->nanoseconds = direct_cycles(c, is_frozen) / CYCLES_PER_NANOSECOND;
+  return scratch;
+}
+
+/* An odd number of cache lines. */
+static int64_t position_stride(int64_t floats) { return tg_round_up(floats, 16) | 16; }
+
+int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *packed_bytes) {
+  tg_winograd_blocks *w = &c->winograd;
+  const tg_gemm_kernel *kernel = w->kernel = tg_gemm_kernel_for(TG_F32);
+  const int64_t tiles = tile_count(c, tile), size = sizeof(float);
+  w->transforms = TG_KERNELS(tg_winograd_kernels)->choose(tile, c->out.dtype);
+  w->tile = tile, w->positions = (tile + 2) * (tile + 2);
+  w->tiles_down = tg_ceil_div(c->y.outputs, tile), w->tiles_across = tg_ceil_div(c->x.outputs, tile);
+  w->block_outputs = tg_min(T("BO", kernel->panel_columns), tg_round_up(c->outputs, kernel->lanes));
+
+  /* Live weights that would be read only once or twice are transformed as they are needed. */
+  const int64_t filter_bytes = w->positions * c->inputs * c->outputs * size;
+  const bool is_packed = T("PACKED", is_frozen || tiles > 128 || (tiles > 32 && filter_bytes < 2 << 20));
+  const int64_t most_tiles = T("BT", !is_packed || filter_bytes > 4 << 20 ? 66 : 30);
+  w->block_tiles = even_part(tiles, most_tiles, tiles > 4 * most_tiles ? kernel->tile_rows : 1);
+  w->block_inputs = even_part(c->inputs, T("BI", is_packed ? 256 : 32), 16);
+  w->input_stride = position_stride(w->block_tiles * w->block_inputs);
+  w->filter_stride = position_stride(w->block_inputs * w->block_outputs);
+  w->product_stride = position_stride(w->block_tiles * w->block_outputs);
+
+  const int64_t blocks = tg_ceil_div(c->inputs, w->block_inputs), block_bytes = w->positions * w->filter_stride * size;
+  int64_t used = lay_out_direct(c, false);
+  w->staging = c->direct.staging;
+  w->inputs = reserve(&used, blocks * w->positions * w->input_stride * size);
+  w->products = reserve(&used, w->positions * w->product_stride * size);
+  w->filters = reserve(&used, is_packed ? 0 : block_bytes);
+  *packed_bytes = is_packed ? blocks * tg_ceil_div(c->outputs, w->block_outputs) * block_bytes : 0;
+  c->method = TG_CONVOLVE_WINOGRAD, c->nanoseconds = winograd_cycles(c, tile, is_frozen) / CYCLES_PER_NANOSECOND;
+  return used;
+}
+
+/* Kernels that copy strided rows of a plane to contiguous ones, and that fill those. */
+static void choose_copies(const tg_convolution *c, tg_copy_kernel **gather, tg_copy_kernel **fill) {
+  const int64_t any = INT32_MAX, bytes = element_bytes(c);
+  const tg_tile_strides to = {any + 1, 1}, from = {any + 1, c->x.stride * c->input.strides[TG_X]};
+  *gather = TG_KERNELS(tg_copy_kernels)->choose((int)bytes, any, to, from);
+  *fill = TG_KERNELS(tg_copy_kernels)->choose((int)bytes, any, to, (tg_tile_strides){0, 0});
+}
+
+int64_t tg_block_planes(tg_convolution *c) {
+  tg_planar_blocks *p = &c->planar;
+  const tg_gemm_kernel *kernel = p->kernel = tg_gemm_kernel_for(c->out.dtype);
+  const int64_t panels = tg_ceil_div(c->y.outputs * c->x.outputs, kernel->panel_columns);
+  choose_copies(c, &p->gather, &p->fill);
+  p->block_inputs = even_part(c->inputs, T("PD", 512) / tap_count(c), 1);
+  p->block_outputs = even_part(c->outputs, panels < 16 ? tg_max(96, c->outputs * panels / 16) : 2048, kernel->tile_rows);
+  c->method = TG_CONVOLVE_PLANAR, c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
+  return tg_panel_bytes(kernel, p->block_inputs * tap_count(c), kernel->panel_columns);
+}
+
+static void choose_stencil(tg_convolution *c, tg_convolution_method method) {
+  c->method = method;
+  c->stencil.kernel = TG_KERNELS(tg_stencil_kernels)->choose(c->stencil.kind, c->out.dtype);
+  c->nanoseconds = (double)tg_view_count(&c->out) * (double)(c->inputs * tap_count(c) + 6) / 80;
+}
+
+int64_t tg_block_stencil(tg_convolution *c) {
+  tg_stencil_blocks *s = &c->stencil;
+  const int64_t pixels = tg_max(16, T("SB", 16 << 10) / (c->groups * element_bytes(c)));
+  choose_stencil(c, TG_CONVOLVE_STENCIL);
+  s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, pixels, 4));
+  s->block_rows = tg_max(1, pixels / c->x.outputs);
+  return tap_count(c) * (int64_t)sizeof(tg_tap);
+}
+
+int64_t tg_block_planar_stencil(tg_convolution *c) {
+  tg_stencil_blocks *s = &c->stencil;
+  const int64_t bytes = element_bytes(c), most = c->inputs > 4 ? T("PS", 512 << 10) : 24 << 10;
+  const double height = (double)(c->y.taps - 1) * (double)c->y.dilation + 8 * (double)c->y.stride;
+  const double width = (double)(c->x.taps - 1) * (double)c->x.dilation + 256 * (double)c->x.stride;
+  if (height * width * (double)(c->inputs * bytes) > 16 << 20) return -1;
+  s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, c->inputs > 4 ? 128 : 256, 32));
+  s->pitch = tg_round_up(s->block_columns + (c->x.taps - 1) * c->x.dilation / c->x.stride, TG_ALIGNMENT / bytes);
+  const int64_t row_bytes = c->inputs * c->x.stride * s->pitch * bytes;
+  s->block_rows = tg_min(c->y.outputs, even_part(c->y.outputs, tg_max(8, most / row_bytes / c->y.stride), 4));
+  s->staged_rows = (s->block_rows - 1) * c->y.stride + (c->y.taps - 1) * c->y.dilation + 1;
+  s->padding_bits = s->kind == TG_STENCIL_MAX ? tg_encode_float(c->out.dtype, -INFINITY) : 0;
+  choose_copies(c, &s->gather, &s->fill);
+  choose_stencil(c, TG_CONVOLVE_PLANAR_STENCIL);
+  int64_t used = 0;
+  reserve(&used, c->inputs * tap_count(c) * (int64_t)sizeof(tg_tap));
+  s->staging = reserve(&used, s->staged_rows * row_bytes);
+  return used;
+}
