@@ -2,8 +2,7 @@
  * missing from a vector is filled with the combiner's identity, so it changes no result. */
 #include "kernels/reduce.h"
 
-#include "kernels/vector/math.h"
-#include "kernels/vector/shuffle.h"
+#include "kernels/vector/combine.h"
 
 typedef struct reduction {
   tg_combiner combiner;
@@ -21,24 +20,9 @@ TG_INLINE int64_t source_bytes(reduction r) { return is_narrow(r) ? 2 : result_b
 /* Elements in a vector. Four i1 share a lane until the very end. */
 TG_INLINE int64_t length(reduction r) { return VECTOR_BYTES / result_bytes(r); }
 
-#define COMBINE(type, a, b, maximum, minimum)                            \
-  (vu32)(r.combiner == TG_COMBINE_ADD        ? (type)a + (type)b         \
-         : r.combiner == TG_COMBINE_MULTIPLY ? (type)a * (type)b         \
-         : r.combiner == TG_COMBINE_MAX      ? maximum((type)a, (type)b) \
-                                             : minimum((type)a, (type)b))
-#define LARGER(a, b) SELECT((a) > (b), a, b)
-#define SMALLER(a, b) SELECT((a) < (b), a, b)
-
 TG_INLINE vu32 combine(reduction r, vu32 a, vu32 b) {
-  switch (r.dtype) {
-  case TG_I1: return r.combiner == TG_COMBINE_MAX ? a | b : a & b;
-  case TG_I32: return COMBINE(vi32, a, b, LARGER, SMALLER);
-  case TG_U32: return COMBINE(vu32, a, b, LARGER, SMALLER);
-  case TG_I64: return COMBINE(vi64, a, b, LARGER, SMALLER);
-  case TG_U64: return COMBINE(vu64, a, b, LARGER, SMALLER);
-  case TG_F64: return COMBINE(vf64, a, b, maximum_f64, minimum_f64);
-  default: return COMBINE(vf32, a, b, maximum_f32, minimum_f32);
-  }
+  if (r.dtype == TG_I1) return r.combiner == TG_COMBINE_MAX ? a | b : a & b;
+  return combine_lanes(r.combiner, r.dtype, a, b);
 }
 
 #define IDENTITY(splat, zero, lowest, highest)              \

@@ -73,7 +73,7 @@ static tg_array random_array(tg_scope *scope, tg_shape shape, bool has_specials)
 }
 
 static tg_array run(const trial *t, const tg_array *inputs, tg_options options) {
-  const tg_weight weight = {"w", inputs[1]};
+  const tg_weight weight = {.name = "w", .array = inputs[1]};
   const bool freezes = t->freezes && !options.reference;
   options.weights = &weight, options.weight_count = freezes;
   tg_array result = random_array(t->scope, t->result, false);
