@@ -12,7 +12,8 @@ static void print_window(tg_text *text, const tg_convolution *c) {
 }
 
 void tg_print_convolution(tg_text *text, const tg_step *step) {
-  static const char *const methods[] = {"direct", "winograd", "stencil", "planar", "planar stencil"};
+  static const char *const methods[] = {"direct", "winograd", "stencil", "planar",
+                                        "planar stencil"};
   const tg_convolution *c = step->detail;
   tg_print_view(text, &c->out);
   tg_print(text, " = ");
@@ -21,7 +22,8 @@ void tg_print_convolution(tg_text *text, const tg_step *step) {
   tg_print_view(text, c->packed.buffer ? &c->packed : &c->weights);
   print_window(text, c);
   tg_print(text, ", %s", methods[c->method]);
-  if (c->method == TG_CONVOLVE_WINOGRAD) tg_print(text, " %dx%d", c->winograd.tile, c->winograd.tile);
+  if (c->method == TG_CONVOLVE_WINOGRAD)
+    tg_print(text, " %dx%d", c->winograd.tile, c->winograd.tile);
 }
 
 void tg_print_pooling(tg_text *text, const tg_step *step) {

@@ -30,7 +30,8 @@ typedef enum tg_convolution_method {
 typedef struct tg_direct_blocks {
   const tg_gemm_kernel *kernel;
   int64_t segments, taps_per_segment, depth;
-  /* A task has block_pixels by one panel. It takes several whole segments at a time, or part of one. */
+  /* A task has block_pixels by one panel. It takes several whole segments at a time, or part of
+   * one. */
   int64_t block_pixels, block_segments, block_depth;
   bool is_panel_major; /* tasks that share weights are neighbours */
   /* Offsets in scratch. */
@@ -59,8 +60,8 @@ typedef struct tg_stencil_blocks {
   tg_stencil_kernel *kernel;
   double divisor;
   int64_t block_rows, block_columns; /* of output pixels */
-  /* A planar block's inputs are staged with their padding. Each row is split into one phase for each
-   * step of the stride, `pitch` elements long, so that a tap reads neighbours. */
+  /* A planar block's inputs are staged with their padding. Each row is split into one phase for
+   * each step of the stride, `pitch` elements long, so that a tap reads neighbours. */
   tg_copy_kernel *gather, *fill;
   uint64_t padding_bits;
   int64_t staged_rows, pitch, staging;
@@ -104,5 +105,6 @@ static inline tg_range tg_inside(int64_t first, int64_t step, int64_t count, int
   return range;
 }
 static inline tg_range tg_taps_inside(const tg_slide *slide, int64_t output) {
-  return tg_inside(output * slide->stride - slide->pad, slide->dilation, slide->taps, slide->inputs);
+  return tg_inside(output * slide->stride - slide->pad, slide->dilation, slide->taps,
+                   slide->inputs);
 }

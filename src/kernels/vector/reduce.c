@@ -9,7 +9,7 @@ typedef struct reduction {
   tg_dtype dtype;
 } reduction;
 
-enum { ACCUMULATORS = 4, PREFETCH_BYTES = 2048 };
+enum { ACCUMULATORS = 4, PREFETCH_BYTES = 6144 };
 
 TG_INLINE bool is_wide(reduction r) {
   return r.dtype == TG_F64 || r.dtype == TG_I64 || r.dtype == TG_U64;
@@ -22,6 +22,9 @@ TG_INLINE int64_t length(reduction r) { return VECTOR_BYTES / result_bytes(r); }
 
 TG_INLINE vu32 combine(reduction r, vu32 a, vu32 b) {
   if (r.dtype == TG_I1) return r.combiner == TG_COMBINE_MAX ? a | b : a & b;
+#if defined(__AVX512F__)
+  __asm__("" : "+v"(b)); /* or GCC loads it once for each instruction of a maximum */
+#endif
   return combine_lanes(r.combiner, r.dtype, a, b);
 }
 
@@ -101,14 +104,11 @@ TG_INLINE vu32 reduce_row(reduction r, const char *from, int64_t vectors, int64_
     const int64_t count = tg_min(vectors, block) & -ACCUMULATORS;
     const char *end = from + count * step;
     vu32 sums[ACCUMULATORS];
-    UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
-      __builtin_prefetch(from + PREFETCH_BYTES);
-      sums[i] = load_source(r, from), from += step;
-    }
-    while (from < end) {
+    UNROLL for (int i = 0; i < ACCUMULATORS; i++) sums[i] = identity(r);
+    for (; from < end; from += ACCUMULATORS * step) {
       UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
-        __builtin_prefetch(from + PREFETCH_BYTES);
-        sums[i] = combine(r, sums[i], load_source(r, from)), from += step;
+        __builtin_prefetch(from + i * step + PREFETCH_BYTES);
+        sums[i] = combine(r, sums[i], load_source(r, from + i * step));
       }
     }
     total =
@@ -117,6 +117,23 @@ TG_INLINE vu32 reduce_row(reduction r, const char *from, int64_t vectors, int64_
   }
   for (; vectors; vectors--, from += step) total = combine(r, total, load_source(r, from));
   return total;
+}
+
+/* Several rows, reduced to a vector each. Those of middling length share the cost of the loop. */
+TG_INLINE void reduce_rows_together(reduction r, vu32 *totals, const char *from, int64_t stride,
+                                    int64_t vectors, int64_t rest, vu32 padding) {
+  const int64_t step = length(r) * source_bytes(r), ahead = 2 * ACCUMULATORS * stride;
+  vu32 sums[ACCUMULATORS];
+  UNROLL for (int i = 0; i < ACCUMULATORS; i++) sums[i] = identity(r);
+  for (const char *end = from + vectors * step; from < end; from += step) {
+    UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
+      __builtin_prefetch(from + i * stride + ahead);
+      sums[i] = combine(r, sums[i], load_source(r, from + i * stride));
+    }
+  }
+  UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
+    totals[i] = rest ? combine(r, sums[i], load_source_part(r, from + i * stride, rest) | padding) : sums[i];
+  }
 }
 
 typedef struct tile {
@@ -178,6 +195,12 @@ TG_INLINE void reduce_each_row(reduction r, tile t) {
   while (t.rows) {
     vu32 v[LANES32];
     const int rows = (int)tg_min(t.rows, rows_per_vector(r));
+    if (rows == rows_per_vector(r) && rows >= ACCUMULATORS && vectors <= 32) {
+      for (int i = 0; i < rows; i += ACCUMULATORS)
+        reduce_rows_together(r, v + i, t.source + i * t.stride, t.stride, vectors, rest, padding);
+      finish_rows(r, &t, fold_all_rows(r, v, LANES32), rows);
+      continue;
+    }
     int i = 0;
     do v[i] = reduce_row(r, t.source + i * t.stride, vectors, rest, padding);
     while (++i < rows);

@@ -37,7 +37,8 @@ typedef struct layout {
   shape dims, order;
 } layout;
 
-static layout layout_of(const tg_op *op, const tg_type *type, tg_key first, tg_key feature, tg_key sides) {
+static layout layout_of(const tg_op *op, const tg_type *type, tg_key first, tg_key feature,
+                        tg_key sides) {
   layout l = {shape_of(tg_dims(type)), shape_of(tg_get_ints(op, sides))};
   const bool is_kernel = sides == TG_KEY_KERNEL_SPATIAL_DIMENSIONS;
   const int side = 1 + is_kernel;
@@ -93,7 +94,8 @@ static void fold_first_side(tg_builder *b, convolution *c, tg_value *zero) {
   }
   x = taps.items[0];
   if (taps.count > 1) {
-    x = tg_emit(b, TG_OP_TTNN_CONCAT, tg_tensor_type(b->scope, x->type->dtype, TG_INTS(rows, taps.count * inputs)), taps);
+    x = tg_emit(b, TG_OP_TTNN_CONCAT,
+                tg_tensor_type(b->scope, x->type->dtype, TG_INTS(rows, taps.count * inputs)), taps);
     tg_set_int(b, x->op, TG_KEY_DIM, 1);
   }
   insert(&dims, dims.count, c->groups * window.size * inputs);
@@ -111,7 +113,8 @@ static int64_t reach_of(tg_window_dim w) { return (w.size - 1) * w.window_dilati
 /* ttnn.conv_transpose2d counts padding inwards from the window's whole reach. */
 static bool is_transposed(const tg_window_dim w[2]) {
   for (int i = 0; i < 2; i++)
-    if (w[i].stride > 1 || w[i].pad_low > reach_of(w[i]) || w[i].pad_high >= reach_of(w[i]) + w[i].base_dilation)
+    if (w[i].stride > 1 || w[i].pad_low > reach_of(w[i]) ||
+        w[i].pad_high >= reach_of(w[i]) + w[i].base_dilation)
       return false;
   return w[0].base_dilation > 1 || w[1].base_dilation > 1;
 }
@@ -120,10 +123,13 @@ static tg_value *emit_transposed(tg_builder *b, const convolution *c) {
   const tg_window_dim *w = c->windows;
   tg_value *weights = move_outer_part(b, reversed(b, c->weights, TG_INTS(2, 3)), 0, c->groups, 1);
   weights = tg_ttnn_permute(b, weights, TG_INTS(1, 0, 2, 3));
-  tg_value *y = tg_emit_windowed(b, TG_OP_TTNN_CONV_TRANSPOSE2D, TG_VALUES(c->image, weights), w, c->weights->type->dims[0]);
+  tg_value *y = tg_emit_windowed(b, TG_OP_TTNN_CONV_TRANSPOSE2D, TG_VALUES(c->image, weights), w,
+                                 c->weights->type->dims[0]);
   const int64_t bottom = reach_of(w[0]) - w[0].pad_high, right = reach_of(w[1]) - w[1].pad_high;
   tg_set_ints(b, y->op, TG_KEY_STRIDE, TG_INTS(w[0].base_dilation, w[1].base_dilation));
-  tg_set_ints(b, y->op, TG_KEY_PADDING, TG_INTS(reach_of(w[0]) - w[0].pad_low, tg_max(bottom, 0), reach_of(w[1]) - w[1].pad_low, tg_max(right, 0)));
+  tg_set_ints(b, y->op, TG_KEY_PADDING,
+              TG_INTS(reach_of(w[0]) - w[0].pad_low, tg_max(bottom, 0),
+                      reach_of(w[1]) - w[1].pad_low, tg_max(right, 0)));
   tg_set_ints(b, y->op, TG_KEY_OUTPUT_PADDING, TG_INTS(tg_max(-bottom, 0), tg_max(-right, 0)));
   return y;
 }
@@ -134,8 +140,10 @@ static tg_value *emit_convolution(tg_builder *b, convolution *c) {
   if (is_transposed(c->windows)) {
     y = emit_transposed(b, c);
   } else {
-    for (int i = 0; i < 2; i++) c->image = tg_simplify_window(b, c->image, 1 + i, &c->windows[i], zero);
-    y = tg_emit_windowed(b, TG_OP_TTNN_CONV2D, TG_VALUES(c->image, c->weights), c->windows, c->weights->type->dims[0]);
+    for (int i = 0; i < 2; i++)
+      c->image = tg_simplify_window(b, c->image, 1 + i, &c->windows[i], zero);
+    y = tg_emit_windowed(b, TG_OP_TTNN_CONV2D, TG_VALUES(c->image, c->weights), c->windows,
+                         c->weights->type->dims[0]);
   }
   tg_set_int(b, y->op, TG_KEY_GROUPS, c->groups);
   return y;
@@ -150,8 +158,10 @@ static bool find_arithmetic(const tg_op *op, tg_dtype *dtype) {
   if (!tg_is_float(result))
     return tg_is_integer(result) && tg_is_integer(lhs) && tg_is_integer(rhs) &&
            tg_dtypes[lhs].bits + tg_dtypes[rhs].bits <= 32 &&
-           tg_element_count(tg_operand_type(op, 1)) < 1LL << (53 - tg_dtypes[lhs].bits - tg_dtypes[rhs].bits);
-  if (lhs != TG_F64 && rhs != TG_F64 && result != TG_F64) *dtype = lhs == rhs && lhs == result ? result : TG_F32;
+           tg_element_count(tg_operand_type(op, 1)) <
+               1LL << (53 - tg_dtypes[lhs].bits - tg_dtypes[rhs].bits);
+  if (lhs != TG_F64 && rhs != TG_F64 && result != TG_F64)
+    *dtype = lhs == rhs && lhs == result ? result : TG_F32;
   return true;
 }
 
@@ -172,9 +182,11 @@ static bool find_windows(const tg_op *op, convolution *c) {
 
 static tg_value *in_result_layout(tg_builder *b, const tg_op *op, tg_value *y) {
   const tg_type *type = tg_result_type(op);
-  const layout l = layout_of(op, type, TG_KEY_OUTPUT_BATCH_DIMENSION, TG_KEY_OUTPUT_FEATURE_DIMENSION, TG_KEY_OUTPUT_SPATIAL_DIMENSIONS);
+  const layout l = layout_of(op, type, TG_KEY_OUTPUT_BATCH_DIMENSION,
+                             TG_KEY_OUTPUT_FEATURE_DIMENSION, TG_KEY_OUTPUT_SPATIAL_DIMENSIONS);
   shape dims = l.order, inverse = l.order;
-  for (int d = 0; d < l.order.count; d++) dims.at[d] = l.dims.at[l.order.at[d]], inverse.at[l.order.at[d]] = d;
+  for (int d = 0; d < l.order.count; d++)
+    dims.at[d] = l.dims.at[l.order.at[d]], inverse.at[l.order.at[d]] = d;
   y = tg_ttnn_permute(b, tg_ttnn_reshape(b, y, ints_of(&dims)), ints_of(&inverse));
   if (tg_is_integer(type->dtype)) y = tg_ttnn_typecast(b, y, TG_I64);
   return tg_ttnn_typecast(b, tg_ttnn_reshape(b, y, tg_dims(type)), type->dtype);
@@ -189,13 +201,17 @@ bool tg_lower_convolution(tg_rewriter *r, const tg_op *op) {
     return tg_lower_to(r, op, tg_ttnn_full(b, tg_result_type(op), 0));
   if (!find_windows(op, &c)) return false;
 
-  const layout image = layout_of(op, tg_operand_type(op, 0), TG_KEY_INPUT_BATCH_DIMENSION, TG_KEY_INPUT_FEATURE_DIMENSION, TG_KEY_INPUT_SPATIAL_DIMENSIONS);
-  const layout weights = layout_of(op, tg_operand_type(op, 1), TG_KEY_KERNEL_OUTPUT_FEATURE_DIMENSION, TG_KEY_KERNEL_INPUT_FEATURE_DIMENSION, TG_KEY_KERNEL_SPATIAL_DIMENSIONS);
+  const layout image = layout_of(op, tg_operand_type(op, 0), TG_KEY_INPUT_BATCH_DIMENSION,
+                                 TG_KEY_INPUT_FEATURE_DIMENSION, TG_KEY_INPUT_SPATIAL_DIMENSIONS);
+  const layout weights =
+      layout_of(op, tg_operand_type(op, 1), TG_KEY_KERNEL_OUTPUT_FEATURE_DIMENSION,
+                TG_KEY_KERNEL_INPUT_FEATURE_DIMENSION, TG_KEY_KERNEL_SPATIAL_DIMENSIONS);
   shape flipped = {.count = 0};
   for (int d = 0; d < c.sides; d++)
     if (c.windows[d].reversed) flipped.at[flipped.count++] = 2 + d;
   c.image = arranged(b, tg_lowered_operand(r, op, 0), image, dtype);
-  c.weights = reversed(b, arranged(b, tg_lowered_operand(r, op, 1), weights, dtype), ints_of(&flipped));
+  c.weights =
+      reversed(b, arranged(b, tg_lowered_operand(r, op, 1), weights, dtype), ints_of(&flipped));
 
   /* Groups of images become groups of channels. */
   const int64_t batch_groups = tg_get_int(op, TG_KEY_BATCH_GROUP_COUNT);

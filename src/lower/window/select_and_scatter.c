@@ -4,8 +4,9 @@
 
 /* The TTNN op for a region that only compares its arguments, in order. False if it does more. */
 static bool find_comparison(const tg_block *region, tg_opcode *code) {
-  static const tg_opcode codes[] = {[TG_EQ] = TG_OP_TTNN_EQ, [TG_NE] = TG_OP_TTNN_NE, [TG_GE] = TG_OP_TTNN_GE,
-                                    [TG_GT] = TG_OP_TTNN_GT, [TG_LE] = TG_OP_TTNN_LE, [TG_LT] = TG_OP_TTNN_LT};
+  static const tg_opcode codes[] = {
+      [TG_EQ] = TG_OP_TTNN_EQ, [TG_NE] = TG_OP_TTNN_NE, [TG_GE] = TG_OP_TTNN_GE,
+      [TG_GT] = TG_OP_TTNN_GT, [TG_LE] = TG_OP_TTNN_LE, [TG_LT] = TG_OP_TTNN_LT};
   const tg_op *compare = tg_made_by(region->results.items[0], TG_OP_COMPARE);
   if (!compare || region->ops.count != 1 || compare->operands[0] != region->arguments.items[0] ||
       compare->operands[1] != region->arguments.items[1] ||
@@ -23,9 +24,12 @@ static tg_value *where(tg_builder *b, tg_value *condition, tg_value *x, tg_value
 }
 
 /* Padding is at position -1, which the scatter drops. */
-static tg_value *choose_positions(tg_builder *b, tg_value *x, tg_window_dim *windows, tg_ints sizes, tg_opcode keeps) {
-  tg_value *nowhere = tg_ttnn_integer(b, TG_I32, -1), *filler = tg_ttnn_full(b, tg_scalar_type(b->scope, x->type->dtype), 0);
-  tg_value *positions = tg_ttnn_reshape(b, tg_ttnn_arange(b, TG_I32, tg_element_count(x->type)), tg_dims(x->type));
+static tg_value *choose_positions(tg_builder *b, tg_value *x, tg_window_dim *windows, tg_ints sizes,
+                                  tg_opcode keeps) {
+  tg_value *nowhere = tg_ttnn_integer(b, TG_I32, -1),
+           *filler = tg_ttnn_full(b, tg_scalar_type(b->scope, x->type->dtype), 0);
+  tg_value *positions =
+      tg_ttnn_reshape(b, tg_ttnn_arange(b, TG_I32, tg_element_count(x->type)), tg_dims(x->type));
   const tg_value *unpadded = x;
   for (int d = 0; d < sizes.count; d++) {
     tg_window_dim same = windows[d];
@@ -60,12 +64,14 @@ bool tg_lower_select_and_scatter(tg_rewriter *r, const tg_op *op) {
   const int64_t count = tg_element_count(type), updates = tg_element_count(tg_operand_type(op, 1));
   tg_opcode keeps;
   if (!tg_types_equal(tg_operand_type(op, 0), type) || !tg_is_computable(type->dtype) || !updates ||
-      count > INT32_MAX || tg_ints_product(sizes) > TG_MAX_UNROLLED_TAPS || !find_comparison(op->regions.items[0], &keeps))
+      count > INT32_MAX || tg_ints_product(sizes) > TG_MAX_UNROLLED_TAPS ||
+      !find_comparison(op->regions.items[0], &keeps))
     return false;
   tg_window_dim windows[TG_MAX_RANK];
   for (int d = 0; d < type->rank; d++) {
     windows[d] = tg_window_of(op, d);
-    if (!tg_is_modest_window(windows[d]) || !tg_can_expand_window(windows[d], type->dims[d])) return false;
+    if (!tg_is_modest_window(windows[d]) || !tg_can_expand_window(windows[d], type->dims[d]))
+      return false;
   }
   tg_value *chosen = choose_positions(b, tg_lowered_operand(r, op, 0), windows, sizes, keeps);
   tg_value *start = tg_ttnn_broadcast(b, tg_lowered_operand(r, op, 2), TG_INTS(count));
