@@ -176,7 +176,8 @@ def one_op(name, attributes, arguments, results):
         ]
 
     inputs, outputs = spell(arguments), ", ".join(spell(results))
-    return f"""func.func @main({", ".join(f"%a{i}: {t}" for i, t in enumerate(inputs))}) -> ({outputs}) {{
+    parameters = ", ".join(f"%a{i}: {t}" for i, t in enumerate(inputs))
+    return f"""func.func @main({parameters}) -> ({outputs}) {{
       %r:{len(results)} = "stablehlo.{name}"({", ".join(f"%a{i}" for i in range(len(inputs)))})
           {{{attributes}}} : ({", ".join(inputs)}) -> ({outputs})
       return {", ".join(f"%r#{i}" for i in range(len(results)))} : {outputs}
@@ -201,7 +202,8 @@ def test_cholesky_and_triangular_solve(lower):
     for left, sides in (("true", b[:, :, :3]), ("false", b[:, :3])):
         for transpose in ("NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"):
             attributes = (
-                f"left_side = {left}, lower = {lower}, transpose_a = #stablehlo<transpose {transpose}>, "
+                f"left_side = {left}, lower = {lower}, "
+                f"transpose_a = #stablehlo<transpose {transpose}>, "
                 f"unit_diagonal = {str(transpose == 'TRANSPOSE').lower()}"
             )
             assert_op_as_xla("triangular_solve", attributes, [m, sides], [sides])

@@ -45,7 +45,7 @@ static tg_value *emit_fold(generator *g, tg_opcode kind, tg_opcode code, tg_valu
                            dim_list dims) {
   tg_dtype dtype = x->type->dtype;
   bool is_idempotent = code == TG_OP_MAXIMUM || code == TG_OP_MINIMUM;
-  tg_value *initial = is_idempotent && kind == TG_OP_REDUCE && one_in(g, 4)
+  tg_value *initial = is_idempotent && !g->portable && kind == TG_OP_REDUCE && one_in(g, 4)
                           ? shaped_like(g, x, (tg_ints){0})
                           : identity(g, code, dtype);
   tg_value *result =
