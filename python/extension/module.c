@@ -1,6 +1,7 @@
 #define DEFINES_NUMPY_API
 #include "extension.h"
 
+extern PyTypeObject report_type;
 extern PyMethodDef library_functions[], file_functions[];
 
 static PyMethodDef *const function_tables[] = {library_functions, file_functions, NULL};
@@ -10,6 +11,7 @@ static bool fill(PyObject *module) {
     if (PyModule_AddFunctions(module, *table) < 0) return false;
   return add_error_type(module) && add_executable_types(module) &&
          PyModule_AddType(module, &program_type) == 0 &&
+         PyModule_AddType(module, &report_type) == 0 &&
          PyModule_AddStringConstant(module, "__version__", tg_version()) == 0;
 }
 

@@ -37,11 +37,16 @@ static void mark_parameters(tg_scope *scope, tg_function *function, const tg_bin
   }
 }
 
-static const tg_module *normalise(tg_scope *scope, const tg_module *module,
-                                  const tg_binding *binding) {
+const tg_module *tg_normalise_binding(tg_scope *scope, const tg_binding *binding) {
   const tg_type **types = takes_dynamic_shapes(binding->entry) ? binding->argument_types : NULL;
-  tg_module *normalised = tg_normalise(scope, module, binding->entry, types);
+  tg_module *normalised = tg_normalise(scope, binding->program->module, binding->entry, types);
   mark_parameters(scope, normalised->functions.items[0], binding);
+  return normalised;
+}
+
+static const tg_module *normalise(tg_scope *scope, TG_UNUSED const tg_module *module,
+                                  const tg_binding *binding) {
+  const tg_module *normalised = tg_normalise_binding(scope, binding);
   tg_refuse_unsupported(scope, normalised);
   return normalised;
 }
@@ -84,8 +89,12 @@ const char *tg_stage_name(tg_stage stage) { return passes[stage].stage; }
 static void verify(tg_scope *scope, void *module) { tg_verify(scope, module); }
 
 const tg_module *tg_run_passes(tg_scope *scope, const tg_binding *binding, tg_stage last) {
-  const tg_module *module = binding->program->module;
-  for (tg_stage stage = 0; stage <= last; stage++) {
+  return tg_resume_passes(scope, binding, binding->program->module, TG_STAGE_NORMALISED, last);
+}
+
+const tg_module *tg_resume_passes(tg_scope *scope, const tg_binding *binding,
+                                  const tg_module *module, tg_stage first, tg_stage last) {
+  for (tg_stage stage = first; stage <= last; stage++) {
     module = passes[stage].run(scope, module, binding);
     if (binding->options.verify && tg_try(scope, verify, (void *)module) != TG_OK)
       tg_raise(scope, scope->status, NULL, "the %s program is invalid: %s", passes[stage].stage,

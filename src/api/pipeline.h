@@ -16,4 +16,9 @@ typedef enum tg_stage {
 /* Runs the passes up to `last`. The binding must not be dynamic. */
 const tg_module *tg_run_passes(tg_scope *scope, const tg_binding *binding, tg_stage last);
 
+/* For reports: the first pass without its refusal of unknown ops, and a run of the later ones. */
+const tg_module *tg_normalise_binding(tg_scope *scope, const tg_binding *binding);
+const tg_module *tg_resume_passes(tg_scope *scope, const tg_binding *binding,
+                                  const tg_module *module, tg_stage first, tg_stage last);
+
 const char *tg_stage_name(tg_stage stage);

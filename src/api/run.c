@@ -5,21 +5,14 @@
 
 #include <string.h>
 
-static tg_tensor *as_tensors(tg_scope *scope, tg_values values, void *const *data) {
-  tg_tensor *tensors = TG_NEW_ARRAY(scope, tg_tensor, values.count);
-  for (int i = 0; i < values.count; i++)
-    tensors[i] = (tg_tensor){.type = values.items[i]->type, .data = data[i]};
-  return tensors;
-}
-
 static void evaluate(tg_scope *scope, const tg_function *function, void *const *arguments,
                      void *const *results) {
   const tg_block *body = function->body;
-  tg_tensor *inputs = as_tensors(scope, body->arguments, arguments);
+  tg_tensor *inputs = tg_tensors_of(scope, body->arguments, arguments);
   for (int i = 0; i < body->arguments.count; i++) /* the evaluator cannot work in place */
     if (function->parameters[i].aliased_result >= 0)
       inputs[i].data = tg_duplicate(scope, inputs[i].data, tg_byte_count(inputs[i].type), 1);
-  tg_evaluate_function(scope, function, inputs, as_tensors(scope, body->results, results));
+  tg_evaluate_function(scope, function, inputs, tg_tensors_of(scope, body->results, results));
 }
 
 static void **pointer_array(tg_scope *scope, int count, void **on_stack) {

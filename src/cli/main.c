@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const command run_command, check_command, bench_command, compile_command;
+extern const command run_command, check_command, bench_command, compile_command, report_command;
 
-static const command *const commands[] = {&run_command, &check_command, &bench_command,
-                                          &compile_command, NULL};
+static const command *const commands[] = {&run_command,     &check_command,  &bench_command,
+                                          &compile_command, &report_command, NULL};
 
 static void show_commands(FILE *stream) {
   fputs("Usage: tegula COMMAND FILE [options]\n\n"

@@ -22,6 +22,7 @@ class Row:
     index: int
     torch_name: str | None
     program: Program
+    fields: list[Shape]
 
     @property
     def name(self) -> str:
@@ -139,7 +140,8 @@ def rows() -> list[Row]:
         if line.startswith("#"):
             continue
         op, torch_name, *fields = line.split()
-        program = BUILDERS[op](*(tuple(map(int, field.split("x"))) for field in fields))
+        shapes = [tuple(map(int, field.split("x"))) for field in fields]
+        program = BUILDERS[op](*shapes)
         index = sum(row.op == op for row in found)
-        found.append(Row(op, index, None if torch_name == "-" else torch_name, program))
+        found.append(Row(op, index, None if torch_name == "-" else torch_name, program, shapes))
     return found
