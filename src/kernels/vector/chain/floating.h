@@ -1,0 +1,122 @@
+/* The stages of both float widths. */
+#pragma once
+
+#define VALUE TG_PASTE(vf, LANE_BITS)
+#include "kernels/vector/chain/transfer.h"
+#include "kernels/vector/math.h"
+
+#include <sleef.h>
+
+#define SPLAT TG_PASTE(splat_f, LANE_BITS)
+#define FMA TG_PASTE(fma_f, LANE_BITS)
+#define SIGN_BIT ((BITS)SPLAT(-0.0F))
+
+/* SLEEF names a function by its element type, lanes, accuracy and instruction set. */
+#if defined(__AVX512F__)
+#define SLEEF_ISA avx512f
+#elif defined(__AVX2__)
+#define SLEEF_ISA avx2
+#elif defined(__x86_64__)
+#define SLEEF_ISA sse2
+#else
+#define SLEEF_ISA advsimd
+#endif
+#if VECTOR_BYTES == 64
+#define SLEEF_LANES_32 f16_
+#define SLEEF_LANES_64 d8_
+#elif VECTOR_BYTES == 32
+#define SLEEF_LANES_32 f8_
+#define SLEEF_LANES_64 d4_
+#else
+#define SLEEF_LANES_32 f4_
+#define SLEEF_LANES_64 d2_
+#endif
+#define SLEEF(name, accuracy) \
+  TG_PASTE(TG_PASTE(Sleef_##name, TG_PASTE(SLEEF_LANES_, LANE_BITS)), TG_PASTE(accuracy, SLEEF_ISA))
+
+#if LANE_BITS == 32
+#define X86(name) name##_ps
+#else
+#define X86(name) name##_pd
+#endif
+#if defined(__AVX512F__)
+#define ROUNDED(name, mode, a) X86(_mm512_roundscale)(a, (mode) | _MM_FROUND_NO_EXC)
+#define SQUARE_ROOT X86(_mm512_sqrt)
+#elif defined(__AVX2__)
+#define ROUNDED(name, mode, a) X86(_mm256_round)(a, (mode) | _MM_FROUND_NO_EXC)
+#define SQUARE_ROOT X86(_mm256_sqrt)
+#else
+#define ROUNDED(name, mode, a) SLEEF(name, )(a)
+#define SQUARE_ROOT SLEEF(sqrt, )
+#endif
+
+TG_INLINE VALUE magnitude(VALUE a) { return (VALUE)((BITS)a & ~SIGN_BIT); }
+TG_INLINE VALUE signed_one(VALUE a) { return (VALUE)((BITS)SPLAT(1) | ((BITS)a & SIGN_BIT)); }
+TG_INLINE VALUE sign(VALUE a) { return SELECT(magnitude(a) > 0, signed_one(a), a); }
+
+TG_INLINE VALUE round_away(VALUE a) {
+  VALUE whole = ROUNDED(trunc, _MM_FROUND_TO_ZERO, a);
+  return SELECT(magnitude(a - whole) >= 0.5F, whole + signed_one(a), whole);
+}
+
+/* Out of range saturates, and NaN gives zero. */
+TG_INLINE BITS to_signed(VALUE a) {
+  VALUE limit = SPLAT(1ULL << (LANE_BITS - 1));
+  BITS inside =
+      (BITS) __builtin_convertvector((VALUE)((BITS)a & (BITS)(magnitude(a) < limit)), SIGNED);
+  return inside | ((BITS)(a >= limit) & ~SIGN_BIT) | ((BITS)(a <= -limit) & SIGN_BIT);
+}
+
+TG_INLINE BITS to_unsigned(VALUE a) {
+  VALUE limit = SPLAT(1ULL << (LANE_BITS - 1)) * 2;
+  VALUE inside = (VALUE)((BITS)a & (BITS)(a > 0) & (BITS)(a < limit));
+  return __builtin_convertvector(inside, BITS) | (BITS)(a >= limit);
+}
+
+/* SLEEF's is undefined for huge quotients and costs as much as the C library's. */
+static __attribute__((noinline)) VALUE remainder_of(VALUE a, VALUE b) {
+  for (int lane = 0; lane < LANES; lane++) a[lane] = __builtin_fmod(a[lane], b[lane]);
+  return a;
+}
+
+#define FLOAT_STAGES(X)                                                    \
+  X(UNARY, SIGN, CHEAP, sign(a))                                           \
+  X(UNARY, SQUARE, CHEAP, (a * a))                                         \
+  X(UNARY, CEIL, CHEAP, ROUNDED(ceil, _MM_FROUND_TO_POS_INF, a))           \
+  X(UNARY, FLOOR, CHEAP, ROUNDED(floor, _MM_FROUND_TO_NEG_INF, a))         \
+  X(UNARY, ROUND_EVEN, CHEAP, ROUNDED(rint, _MM_FROUND_TO_NEAREST_INT, a)) \
+  X(UNARY, ROUND_AWAY, COSTLY, round_away(a))                              \
+  X(UNARY, TO_SIGNED, COSTLY, to_signed(a))                                \
+  X(UNARY, TO_UNSIGNED, COSTLY, to_unsigned(a))                            \
+  X(UNARY, SQRT, COSTLY, SQUARE_ROOT(a))                                   \
+  X(UNARY, RSQRT, COSTLY, 1 / SQUARE_ROOT(a))                              \
+  X(UNARY, CBRT, CALLED, SLEEF(cbrt, u10)(a))                              \
+  X(UNARY, EXPM1, CALLED, SLEEF(expm1, u10)(a))                            \
+  X(UNARY, LOG1P, CALLED, log_one_plus(a))                                 \
+  X(UNARY, SIN, CALLED, SLEEF(sin, u10)(a))                                \
+  X(UNARY, COS, CALLED, SLEEF(cos, u10)(a))                                \
+  X(UNARY, TAN, CALLED, SLEEF(tan, u10)(a))                                \
+  X(UNARY, ERFC, CALLED, SLEEF(erfc, u15)(a))                              \
+  X(BINARY, ADD, CHEAP, a + x)                                             \
+  X(BINARY, SUBTRACT, CHEAP, a - x)                                        \
+  X(BINARY, SUBTRACT_FROM, CHEAP, x - a)                                   \
+  X(BINARY, MULTIPLY, CHEAP, (a * x))                                      \
+  X(BINARY, DIVIDE, COSTLY, a / x)                                         \
+  X(BINARY, DIVIDE_INTO, COSTLY, x / a)                                    \
+  X(BINARY, MINIMUM, CHEAP, TG_PASTE(minimum_f, LANE_BITS)(a, x))          \
+  X(BINARY, MAXIMUM, CHEAP, TG_PASTE(maximum_f, LANE_BITS)(a, x))          \
+  X(BINARY, EQ, CHEAP, a == x)                                             \
+  X(BINARY, NE, CHEAP, a != x)                                             \
+  X(BINARY, LT, CHEAP, a < x)                                              \
+  X(BINARY, LE, CHEAP, a <= x)                                             \
+  X(BINARY, GT, CHEAP, a > x)                                              \
+  X(BINARY, GE, CHEAP, a >= x)                                             \
+  X(BINARY, REMAINDER, CALLED, remainder_of(a, x))                         \
+  X(BINARY, POWER, CALLED, SLEEF(pow, u10)(a, x))                          \
+  X(BINARY, ATAN2, CALLED, SLEEF(atan2, u10)(a, x))                        \
+  X(TERNARY, MULTIPLY_ADD, FMA(a, x, y))                                   \
+  X(TERNARY, ADD_PRODUCT, FMA(x, y, a))                                    \
+  X(TERNARY, MULTIPLY_SUBTRACT, FMA(a, x, -y))                             \
+  X(TERNARY, PRODUCT_LESS, FMA(x, y, -a))                                  \
+  X(TERNARY, NEGATED_MULTIPLY_ADD, FMA(-a, x, y))                          \
+  X(TERNARY, SUBTRACT_PRODUCT, FMA(-x, y, a))

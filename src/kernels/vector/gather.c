@@ -1,0 +1,169 @@
+#include "kernels/gather.h"
+
+#include "kernels/vector/vector.h"
+
+/* Offsets are worked out this many at a time, so that reading indices overlaps with loading. */
+enum { BATCH = 64, ROWS_AHEAD = 8, PREFETCHED_ROW_BYTES = 512 };
+
+typedef VECTOR(int32_t, LANES64) half_i32;
+
+#if VECTOR_BYTES == 64
+#define EVERY_OTHER(first)                                                                 \
+  (first), (first) + 2, (first) + 4, (first) + 6, (first) + 8, (first) + 10, (first) + 12, \
+      (first) + 14
+#elif VECTOR_BYTES == 32
+#define EVERY_OTHER(first) (first), (first) + 2, (first) + 4, (first) + 6
+#else
+#define EVERY_OTHER(first) (first), (first) + 2
+#endif
+
+TG_INLINE vi64 add_pairs(vi64 a, vi64 b) {
+  return __builtin_shufflevector(a, b, EVERY_OTHER(0)) +
+         __builtin_shufflevector(a, b, EVERY_OTHER(1));
+}
+
+TG_INLINE vi64 load_indices(const char *from, int index_bytes) {
+  if (index_bytes == 8) return (vi64)load(from);
+  half_i32 narrow;
+  memcpy(&narrow, from, sizeof narrow);
+#if defined(__AVX512F__)
+  return (vi64)_mm512_cvtepi32_epi64((__m256i)narrow);
+#else
+  return __builtin_convertvector(narrow, vi64);
+#endif
+}
+
+TG_INLINE vi64 clamp_indices(vi64 indices, vi64 limits) {
+#if defined(__AVX512F__)
+  return (vi64)_mm512_min_epi64(_mm512_max_epi64((__m512i)indices, (__m512i){0}), (__m512i)limits);
+#else
+  return SELECT(indices > limits, limits, indices) & (indices > 0);
+#endif
+}
+
+/* Does whole vectors of indices that lie side by side, and returns how many that came to. */
+TG_INLINE int64_t linearise_vectors(const tg_gather *g, int64_t count, const char *indices,
+                                    int64_t *offsets, int components, int index_bytes) {
+  vi64 limits[TG_MAX_COMPONENTS], strides[TG_MAX_COMPONENTS], terms[TG_MAX_COMPONENTS];
+  UNROLL for (int k = 0; k < components; k++) {
+    UNROLL for (int lane = 0; lane < LANES64; lane++) {
+      limits[k][lane] = g->limits[(k * LANES64 + lane) % components];
+      strides[k][lane] = g->strides[(k * LANES64 + lane) % components];
+    }
+  }
+  int64_t done = 0;
+  for (; done + LANES64 <= count; done += LANES64) {
+    UNROLL for (int k = 0; k < components; k++, indices += (int64_t)LANES64 * index_bytes)
+        terms[k] = clamp_indices(load_indices(indices, index_bytes), limits[k]) * strides[k];
+    if (components >= 2) terms[0] = add_pairs(terms[0], terms[1]);
+    if (components == 4) terms[0] = add_pairs(terms[0], add_pairs(terms[2], terms[3]));
+    store(offsets + done, (vu32)terms[0]);
+  }
+  return done;
+}
+
+TG_INLINE int64_t linearise_by_width(const tg_gather *g, int64_t count, const char *indices,
+                                     int64_t *offsets, int components) {
+  return g->index_bytes == 8 ? linearise_vectors(g, count, indices, offsets, components, 8)
+                             : linearise_vectors(g, count, indices, offsets, components, 4);
+}
+
+static void linearise(const tg_gather *g, int64_t count, const char *indices, int64_t index_stride,
+                      int64_t *offsets) {
+  int64_t done = 0;
+  if (count >= LANES64 && index_stride == (int64_t)g->components * g->index_bytes)
+    done = g->components == 1   ? linearise_by_width(g, count, indices, offsets, 1)
+           : g->components == 2 ? linearise_by_width(g, count, indices, offsets, 2)
+                                : linearise_by_width(g, count, indices, offsets, 4);
+  for (; done < count; done++) {
+    const char *index = indices + done * index_stride;
+    int64_t offset = 0;
+    for (int k = 0; k < g->components; k++) {
+      int64_t component =
+          g->index_bytes == 8 ? ((const int64_t *)index)[k] : ((const int32_t *)index)[k];
+      offset += tg_clamp(component, 0, g->limits[k]) * g->strides[k];
+    }
+    offsets[done] = offset;
+  }
+}
+
+/* Separate loads are as quick as the gather instructions, and on some CPUs much quicker. */
+TG_INLINE void fetch_sized(int64_t count, char *to, const char *table, const int64_t *offsets,
+                           int64_t table_stride, int bytes) {
+  if (table_stride) {
+    for (int64_t i = 0; i < count; i++)
+      memcpy(to + i * bytes, table + offsets[i] + i * table_stride, bytes);
+  } else {
+    _Pragma("GCC unroll 8") for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * bytes, table + offsets[i], bytes);
+  }
+}
+
+static void fetch(int bytes, int64_t count, char *to, const char *table, const int64_t *offsets,
+                  int64_t table_stride) {
+  switch (bytes) {
+  case 1: fetch_sized(count, to, table, offsets, table_stride, 1); break;
+  case 2: fetch_sized(count, to, table, offsets, table_stride, 2); break;
+  case 4: fetch_sized(count, to, table, offsets, table_stride, 4); break;
+  default: fetch_sized(count, to, table, offsets, table_stride, 8);
+  }
+}
+
+static void gather_elements(const tg_gather *g, int64_t count, char *result, const char *table,
+                            int64_t table_stride, const char *indices, int64_t index_stride) {
+  int64_t offsets[BATCH];
+  for (int64_t at = 0; at < count; at += BATCH) {
+    int64_t batch = tg_min(BATCH, count - at);
+    linearise(g, batch, indices + at * index_stride, index_stride, offsets);
+    fetch(g->element_bytes, batch, result + at * g->element_bytes, table + at * table_stride,
+          offsets, table_stride);
+  }
+}
+
+TG_INLINE void copy_row(char *to, const char *from, int64_t bytes) {
+  int64_t at = 0;
+  _Pragma("GCC unroll 4") for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
+      store(to + at, load(from + at));
+  if (at < bytes) store_part(to + at, load_part(from + at, bytes - at), bytes - at);
+}
+
+/* Rows lie anywhere, so the hardware cannot tell which comes next. */
+TG_INLINE void prefetch_row(const char *row, int64_t bytes) {
+  for (int64_t at = 0; at < tg_min(bytes, PREFETCHED_ROW_BYTES); at += TG_ALIGNMENT)
+    __builtin_prefetch(row + at);
+}
+
+static void gather_rows(const tg_gather *g, int64_t rows, int64_t bytes, char *result,
+                        const char *table, const char *indices) {
+  int64_t offsets[BATCH], to_stride = g->result_row_stride, table_stride = g->table.row;
+  for (int64_t at = 0; at < rows; at += BATCH) {
+    int64_t batch = tg_min(BATCH, rows - at);
+    linearise(g, batch, indices + at * g->indices.row, g->indices.row, offsets);
+    for (int64_t i = 0; table_stride && i < batch; i++) offsets[i] += (at + i) * table_stride;
+    char *to = result + at * to_stride;
+    if (bytes <= VECTOR_BYTES) {
+      for (int64_t i = 0; i < batch; i++)
+        store_part(to + i * to_stride, load_part(table + offsets[i], bytes), bytes);
+      continue;
+    }
+    for (int64_t i = 0, ahead = 1; i < batch; i++) {
+      for (; ahead < tg_min(batch, i + ROWS_AHEAD); ahead++)
+        prefetch_row(table + offsets[ahead], bytes);
+      copy_row(to + i * to_stride, table + offsets[i], bytes);
+    }
+  }
+}
+
+static void run(const tg_gather *g, int64_t rows, int64_t columns, char *result, const char *table,
+                const char *indices) {
+  if (columns == 1 && g->result_row_stride == g->element_bytes)
+    gather_elements(g, rows, result, table, g->table.row, indices, g->indices.row);
+  else if (!g->indices.column && g->table.column == g->element_bytes)
+    gather_rows(g, rows, columns * g->element_bytes, result, table, indices);
+  else
+    for (int64_t row = 0; row < rows; row++)
+      gather_elements(g, columns, result + row * g->result_row_stride, table + row * g->table.row,
+                      g->table.column, indices + row * g->indices.row, g->indices.column);
+}
+
+const struct tg_gather_kernels TG_ISA_NAME(tg_gather_kernels) = {run};

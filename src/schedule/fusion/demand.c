@@ -1,0 +1,163 @@
+/* Making demands, and the nodes that meet them. */
+#include "schedule/fusion/fusion.h"
+
+/* How far back a value's demands are searched for an equal one. */
+enum { RECENT_DEMANDS = 32 };
+
+tg_node *tg_add_nest_node(tg_scheduler *s, tg_fusion *nest, tg_node node) {
+  node.nest = nest;
+  tg_node *added = tg_duplicate(s->work, &node, 1, sizeof node);
+  TG_PUSH(s->work, nest->nodes, added);
+  return added;
+}
+
+void tg_meet_by_loading(tg_scheduler *s, tg_node *demand, const tg_view *view) {
+  tg_index_map address = tg_address_map(demand->map, view);
+  demand->kind = TG_NODE_LOAD;
+  demand->buffer = view->buffer;
+  demand->map = tg_share_map(s, demand->nest, &address);
+}
+
+static tg_node *earlier_demand(const tg_value_state *state, const tg_index_map *map) {
+  for (int i = state->demands.count - 1; i >= tg_max(0, state->demands.count - RECENT_DEMANDS); i--)
+    if (state->demands.items[i]->map == map) return state->demands.items[i];
+  return NULL;
+}
+
+static bool is_open_view(const tg_scheduler *s, const tg_value *value) {
+  return value->op && tg_role_of(value->op) == TG_VIEW && !tg_is_snapshot(s, value);
+}
+
+tg_node *tg_demand(tg_scheduler *s, tg_fusion *nest, const tg_value *value, tg_index_map *map) {
+  while (is_open_view(s, value)) {
+    tg_index_map *inner = tg_map_through_view(s, nest, map, value->op);
+    if (!inner) break;
+    map = inner;
+    value = value->op->operands[0];
+  }
+  tg_value_state *state = tg_state_of(s, value);
+  tg_node *node = earlier_demand(state, map);
+  if (node) return node;
+  node = tg_add_nest_node(s, nest, (tg_node){.dtype = value->type->dtype, .map = map});
+  if (tg_made_by(value, TG_OP_TTNN_FULL) || tg_made_by(value, TG_OP_TTNN_ARANGE)) {
+    tg_meet_by_computing(s, node, value->op);
+  } else if (!value->op || value->op->code == TG_OP_TTNN_CONSTANT || is_open_view(s, value) ||
+             state->facts.block != s->block) {
+    tg_view view = tg_operand_view(s, value);
+    tg_meet_by_loading(s, node, &view);
+  } else {
+    TG_PUSH(s->work, state->demands, node);
+  }
+  return node;
+}
+
+static tg_node *apply(tg_scheduler *s, tg_opcode code, tg_node *x, int64_t constant) {
+  tg_node *y = tg_add_nest_node(
+      s, x->nest, (tg_node){.kind = TG_NODE_CONSTANT, .dtype = x->dtype, .bits = constant});
+  return tg_add_nest_node(
+      s, x->nest,
+      (tg_node){.kind = TG_NODE_APPLY, .dtype = x->dtype, .code = code, .inputs = {x, y}});
+}
+
+static void compute_arange(tg_scheduler *s, tg_node *demand, const tg_op *op) {
+  int64_t start = tg_get_int(op, TG_KEY_START), step = tg_get_int(op, TG_KEY_STEP);
+  bool is_plain = start == 0 && step == 1;
+  bool is_short =
+      is_plain && tg_result_type(op)->dims[0] <= INT32_MAX && tg_bytes_of(demand->dtype) <= 4;
+  tg_node *index = tg_add_nest_node(
+      s, demand->nest,
+      (tg_node){.kind = TG_NODE_INDEX, .dtype = is_short ? TG_I32 : TG_I64, .map = demand->map});
+  demand->kind = TG_NODE_APPLY;
+  demand->code = TG_OP_TTNN_TYPECAST;
+  demand->inputs[0] =
+      is_plain ? index
+               : apply(s, TG_OP_TTNN_ADD, apply(s, TG_OP_TTNN_MULTIPLY, index, step), start);
+}
+
+/* A table is often a flattened permutation, which no two strides describe. Seen with its rows
+ * unflattened again, it can be read where it lies. */
+static bool unflatten_table(tg_scheduler *s, tg_node *demand, const tg_value *table,
+                            tg_index_map **column, tg_view *view) {
+  if (!tg_made_by(table, TG_OP_TTNN_RESHAPE) || tg_state_of(s, table)->home) return false;
+  const tg_value *source = table->op->operands[0];
+  int rank = source->type->rank, first = 0;
+  for (int64_t rows = 1; first < rank && rows < table->type->dims[0]; first++)
+    rows *= source->type->dims[first];
+  if (!first || first == rank ||
+      tg_ints_product((tg_ints){source->type->dims, first}) != table->type->dims[0])
+    return false;
+  int64_t dims[TG_MAX_RANK] = {table->type->dims[0]};
+  for (int d = first; d < rank; d++) dims[d - first + 1] = source->type->dims[d];
+  tg_ints shape = {dims, rank - first + 1};
+  tg_view flat = tg_dense_view(NULL, demand->dtype, tg_dims(table->type)),
+          whole = tg_operand_view(s, source);
+  if (!tg_reshape_view(&whole, shape, view)) return false;
+  tg_index_map address = tg_address_map(*column, &flat);
+  tg_index_map *unflattened = tg_unflatten_map(s, demand->nest, &address, shape);
+  if (unflattened) *column = unflattened;
+  return unflattened;
+}
+
+static void compute_embedding(tg_scheduler *s, tg_node *demand, const tg_op *op) {
+  int last = tg_result_type(op)->rank - 1;
+  tg_index_map row = *demand->map, along_row = {.offset = {0, row.offset[last]}};
+  row.offset[last] = 0;
+  for (int l = 0; l < TG_MAX_LOOPS; l++)
+    if (row.step[l] && row.axis[l] == last) {
+      along_row.axis[l] = 1;
+      along_row.step[l] = row.step[l];
+      row.step[l] = row.axis[l] = 0;
+    }
+  tg_index_map *column = tg_share_map(s, demand->nest, &along_row);
+  demand->inputs[0] =
+      tg_demand(s, demand->nest, op->operands[0], tg_share_map(s, demand->nest, &row));
+  tg_view table;
+  if (!unflatten_table(s, demand, op->operands[1], &column, &table))
+    table = tg_operand_view(s, op->operands[1]);
+  demand->map = column;
+  tg_meet_by_loading(s, demand, &table);
+  demand->kind = TG_NODE_GATHER;
+  demand->components = 1;
+  demand->limits[0] = table.dims[0] - 1;
+  demand->strides[0] = table.strides[0];
+}
+
+static void compute_view(tg_scheduler *s, tg_node *demand, const tg_op *op) {
+  tg_index_map *inner = tg_map_through_view(s, demand->nest, demand->map, op);
+  if (inner) {
+    demand->kind = TG_NODE_SAME;
+    demand->inputs[0] = tg_demand(s, demand->nest, op->operands[0], inner);
+    return;
+  }
+  /* A reshape or a bitcast, which is free once its operand is dense. */
+  tg_view operand = tg_dense_operand(s, op->operands[0]);
+  tg_view view = tg_dense_view(operand.buffer, demand->dtype, tg_dims(tg_result_type(op)));
+  view.offset = operand.offset;
+  tg_meet_by_loading(s, demand, &view);
+}
+
+static void compute_pointwise(tg_scheduler *s, tg_node *demand, const tg_op *op) {
+  demand->kind = TG_NODE_APPLY;
+  demand->code = op->code;
+  demand->is_approximate = tg_get_int(op, TG_KEY_FAST_AND_APPROXIMATE_MODE);
+  for (int i = 0; i < op->operand_count; i++) {
+    tg_index_map *map =
+        tg_broadcast_map(s, demand->nest, demand->map, tg_result_type(op), tg_operand_type(op, i));
+    demand->inputs[i] = tg_demand(s, demand->nest, op->operands[i], map);
+  }
+}
+
+void tg_meet_by_computing(tg_scheduler *s, tg_node *demand, const tg_op *op) {
+  if (op->code == TG_OP_TTNN_FULL) {
+    demand->kind = TG_NODE_CONSTANT;
+    demand->bits = tg_load_bits(demand->dtype, tg_get_tensor(op, TG_KEY_FILL_VALUE)->data, 0);
+  } else if (op->code == TG_OP_TTNN_ARANGE) {
+    compute_arange(s, demand, op);
+  } else if (op->code == TG_OP_TTNN_EMBEDDING) {
+    compute_embedding(s, demand, op);
+  } else if (tg_role_of(op) == TG_VIEW) {
+    compute_view(s, demand, op);
+  } else {
+    compute_pointwise(s, demand, op);
+  }
+}

@@ -1,0 +1,94 @@
+/* Building a nest, and telling placement what its step reads, writes and may do in place. */
+#include "schedule/nest/builder.h"
+
+static void lay_out_scratch(tg_nest_builder *b) {
+  tg_nest *nest = b->nest;
+  int64_t block = nest->chain_kernels->block_bytes, at = b->scratch_bytes;
+  nest->accesses.items[TG_ACCESS_SLOTS].offset = at;
+  /* At least a block follows the last temporary, as stages read whole ones. */
+  nest->spare_offset = at += tg_max(b->most_slots, 1) * block;
+  nest->table_offset = at += tg_round_up(b->most_streams * (block + 8), TG_ALIGNMENT);
+  at += 3 * (int64_t)sizeof(uintptr_t) * nest->accesses.count;
+  b->s->plan->nest_scratch_bytes =
+      tg_max(b->s->plan->nest_scratch_bytes, tg_round_up(at, TG_ALIGNMENT));
+}
+
+static void list_buffers(tg_nest_builder *b, tg_step *step) {
+  const tg_fusion *f = b->fusion;
+  TG_EACH(each, f->nodes) {
+    const tg_node *node = *each;
+    if (node->kind == TG_NODE_APPLY || node->kind == TG_NODE_REDUCE)
+      step->flops += (double)tg_iterations(
+          f, (node->kind == TG_NODE_REDUCE ? node->inputs[0] : node)->lane->loops);
+    if (!node->buffer) continue;
+    tg_view view = tg_view_over_loops(f, node->buffer, node->dtype, node->map);
+    tg_step_reads(b->s, step, &view);
+  }
+  TG_EACH(output, f->outputs) {
+    tg_view view = tg_view_over_loops(f, output->buffer, output->node->dtype, output->address);
+    tg_step_writes(b->s, step, &view);
+  }
+}
+
+/* Whether every read of the buffer is of the element that the output is about to store. */
+static bool is_read_first(const tg_nest_builder *b, const tg_buffer *buffer,
+                          const tg_target *target) {
+  const tg_output *output = target->output;
+  int bytes = tg_bytes_of(target->place.dtype);
+  if (buffer->bytes != output->buffer->bytes ||
+      buffer->bytes != bytes * tg_iterations(b->fusion, tg_live_loops(b->fusion)) ||
+      tg_ignored_loops(b->fusion, output->address))
+    return false;
+  for (int a = 0; a < b->uses.count; a++) {
+    const tg_access_use *use = &b->uses.items[a];
+    if (b->nest->accesses.items[a].buffer == buffer &&
+        (use->address != output->address || use->element_bytes != bytes ||
+         use->read_at > target->stored_at))
+      return false;
+  }
+  return true;
+}
+
+/* With `only`, no other buffer is offered. */
+static void list_overlaps(tg_nest_builder *b, tg_step *step, const tg_buffer *only) {
+  TG_EACH(target, b->outputs)
+    TG_EACH(node, b->fusion->nodes) {
+      tg_buffer *read = (*node)->buffer;
+      if ((*node)->kind != TG_NODE_LOAD || (*node)->map != (*target)->output->address ||
+          (only && read != only))
+        continue;
+      if (is_read_first(b, read, *target))
+        TG_PUSH(b->s->scope, step->overlaps, (struct tg_overlap){read, (*target)->output->buffer});
+    }
+}
+
+static tg_nest *build(tg_nest_builder *b, tg_step *step, const tg_buffer *product) {
+  tg_nest *nest = b->nest = TG_NEW(b->s->scope, tg_nest);
+  b->location = step->location;
+  nest->chain_kernels = TG_KERNELS(tg_chain_kernels);
+  tg_lay_out_loops(b, product);
+  tg_add_access(b, (tg_access){0});
+  tg_add_access(b, (tg_access){.is_scratch = true});
+  tg_emit_program(b);
+  lay_out_scratch(b);
+  list_buffers(b, step);
+  list_overlaps(b, step, product);
+  if (nest->segments > 1) {
+    tg_view partials =
+        tg_temporary(b->s, TG_U8, TG_INTS(nest->tiles * nest->segments, nest->segment_bytes));
+    nest->partials = partials.buffer;
+    tg_step_writes(b->s, step, &partials);
+  }
+  return nest;
+}
+
+void tg_build_nest(tg_scheduler *s, tg_step *step, tg_fusion *fusion) {
+  tg_nest_builder b = {.s = s, .fusion = fusion};
+  tg_choose_tile_loops(&b);
+  step->detail = build(&b, step, NULL);
+}
+
+void tg_build_epilogue(tg_scheduler *s, tg_step *step, tg_fusion *fusion, int row, int column) {
+  tg_nest_builder b = {.s = s, .fusion = fusion, .row = row, .column = column};
+  step->epilogue = build(&b, step, step->product->buffer);
+}

@@ -1,0 +1,224 @@
+/* Ordering a chain's lanes for a machine with one accumulator. A value that must wait, or that is
+ * used twice, is spilled to a slot: one block of scratch. */
+#include "schedule/nest/builder.h"
+
+/* An output of this size would only push other data out of the caches. */
+enum { STREAMED_BYTES = 16 << 20 };
+
+typedef struct assembler {
+  tg_nest_builder *b;
+  int shape;
+  const tg_lane *held; /* by the accumulator */
+  TG_LIST(tg_stage) stages;
+  TG_LIST(tg_stream) streams;
+  TG_LIST(int64_t) free_slots;
+  int64_t slot_count;
+  bool is_flat;
+} assembler;
+
+typedef struct operand {
+  tg_stage_operand at;
+  bool is_scalar;
+} operand;
+
+/* The op that does the same with its input number `position` in the accumulator; or END. */
+static tg_lane_op with_input_held(tg_lane_op op, int position) {
+  static const tg_lane_op others[TG_LANE_OP_COUNT][2] = {
+      [TG_LANE_ADD] = {TG_LANE_ADD},
+      [TG_LANE_MULTIPLY] = {TG_LANE_MULTIPLY},
+      [TG_LANE_MINIMUM] = {TG_LANE_MINIMUM},
+      [TG_LANE_MAXIMUM] = {TG_LANE_MAXIMUM},
+      [TG_LANE_MINIMUM_UNSIGNED] = {TG_LANE_MINIMUM_UNSIGNED},
+      [TG_LANE_MAXIMUM_UNSIGNED] = {TG_LANE_MAXIMUM_UNSIGNED},
+      [TG_LANE_EQ] = {TG_LANE_EQ},
+      [TG_LANE_NE] = {TG_LANE_NE},
+      [TG_LANE_AND] = {TG_LANE_AND},
+      [TG_LANE_OR] = {TG_LANE_OR},
+      [TG_LANE_XOR] = {TG_LANE_XOR},
+      [TG_LANE_SUBTRACT] = {TG_LANE_SUBTRACT_FROM},
+      [TG_LANE_DIVIDE] = {TG_LANE_DIVIDE_INTO},
+      [TG_LANE_LT] = {TG_LANE_GT},
+      [TG_LANE_LE] = {TG_LANE_GE},
+      [TG_LANE_GT] = {TG_LANE_LT},
+      [TG_LANE_GE] = {TG_LANE_LE},
+      [TG_LANE_BELOW] = {TG_LANE_ABOVE},
+      [TG_LANE_NOT_ABOVE] = {TG_LANE_NOT_BELOW},
+      [TG_LANE_ABOVE] = {TG_LANE_BELOW},
+      [TG_LANE_NOT_BELOW] = {TG_LANE_NOT_ABOVE},
+      [TG_LANE_SELECT] = {TG_LANE_KEEP_IF, TG_LANE_KEEP_UNLESS},
+      [TG_LANE_MULTIPLY_ADD] = {TG_LANE_MULTIPLY_ADD, TG_LANE_ADD_PRODUCT},
+      [TG_LANE_MULTIPLY_SUBTRACT] = {TG_LANE_MULTIPLY_SUBTRACT, TG_LANE_PRODUCT_LESS},
+      [TG_LANE_NEGATED_MULTIPLY_ADD] = {TG_LANE_NEGATED_MULTIPLY_ADD, TG_LANE_SUBTRACT_PRODUCT},
+  };
+  return position ? others[op][position - 1] : op;
+}
+
+static tg_lane_op load_op(tg_dtype dtype) {
+  switch (dtype) {
+  case TG_I1: return TG_LANE_LOAD_I1;
+  case TG_I8: return TG_LANE_LOAD_I8;
+  case TG_U8: return TG_LANE_LOAD_U8;
+  case TG_I16: return TG_LANE_LOAD_I16;
+  case TG_U16: return TG_LANE_LOAD_U16;
+  case TG_BF16: return TG_LANE_LOAD_BF16;
+  case TG_F16: return TG_LANE_LOAD_F16;
+  default: return TG_LANE_LOAD;
+  }
+}
+
+static tg_lane_op store_op(const tg_target *target) {
+  tg_dtype dtype = target->place.dtype;
+  if (dtype == TG_I1) return TG_LANE_STORE_I1;
+  if (dtype == TG_BF16 || dtype == TG_F16)
+    return dtype == TG_BF16 ? TG_LANE_STORE_BF16 : TG_LANE_STORE_F16;
+  if (tg_bytes_of(dtype) < 4) return tg_bytes_of(dtype) == 1 ? TG_LANE_STORE_8 : TG_LANE_STORE_16;
+  bool is_streamed =
+      target->output && target->output->buffer->bytes >= STREAMED_BYTES && target->lane->uses == 1;
+  return is_streamed ? TG_LANE_STORE_STREAMING : TG_LANE_STORE;
+}
+
+static tg_lane_type bits_of(const tg_lane *lane) {
+  return tg_lane_bytes(lane->type) == 8 ? TG_LANES_I64 : TG_LANES_I32;
+}
+
+static void add_stage(assembler *a, tg_lane_op op, tg_lane_type type, operand x, operand y) {
+  int form = (x.is_scalar ? TG_SCALAR_X : 0) | (y.is_scalar ? TG_SCALAR_Y : 0);
+  tg_stage stage = {(*a->b->nest->chain_kernels->stages[type])[op][form], x.at, y.at, op};
+  if (!stage.code)
+    tg_raise(a->b->s->scope, TG_UNSUPPORTED, a->b->location,
+             "no kernel runs this op on its element type");
+  TG_PUSH(a->b->s->work, a->stages, stage);
+}
+
+static operand stream_operand(assembler *a, tg_place place, int64_t bytes, bool is_read) {
+  int64_t stride = tg_inner_stride(place, a->shape);
+  int64_t row_stride = a->shape == TG_WHOLE_TILE ? place.strides.row : 0;
+  a->is_flat &= a->shape != TG_WHOLE_TILE || row_stride == stride * a->b->columns;
+  bool may_overrun = is_read && stride && a->b->nest->accesses.items[place.access].buffer;
+  tg_stream stream = {place.access, may_overrun ? (int)bytes : 0, row_stride * bytes};
+  bool is_needed = may_overrun || row_stride;
+  TG_EACH(other, a->streams) is_needed &= other->index != place.access;
+  if (is_needed) TG_PUSH(a->b->s->work, a->streams, stream);
+  if (is_read) tg_note_read(a->b, place);
+  return (operand){{.scale = stride * bytes, .stream = place.access}, is_read && !stride};
+}
+
+static operand slot_operand(const assembler *a, const tg_lane *lane) {
+  return (operand){{.offset = (lane->slot - 1) * a->b->nest->chain_kernels->block_bytes,
+                    .stream = TG_ACCESS_SLOTS},
+                   false};
+}
+
+static operand operand_of(assembler *a, const tg_lane *lane) {
+  if (lane->slot) return slot_operand(a, lane);
+  if (lane->kind != TG_FROM_CONSTANT)
+    return stream_operand(a, lane->operand, tg_bytes_of(lane->operand.dtype), true);
+  uint64_t *constant = TG_NEW(a->b->s->scope, uint64_t);
+  tg_store_bits(tg_holding_dtype(lane), constant, 0, lane->bits);
+  return (operand){{.offset = (int64_t)(uintptr_t)constant, .stream = TG_ACCESS_ABSOLUTE}, true};
+}
+
+/* Whether a stage can take it as an operand. */
+static bool is_ready(const tg_lane *lane) {
+  return lane->slot || lane->kind == TG_FROM_CONSTANT ||
+         (lane->operand.access && tg_bytes_of(lane->operand.dtype) >= 4);
+}
+
+static void spill(assembler *a, tg_lane *lane) {
+  lane->slot = a->free_slots.count ? a->free_slots.items[--a->free_slots.count] : ++a->slot_count;
+  add_stage(a, TG_LANE_SPILL, TG_LANES_I32, slot_operand(a, lane), (operand){0});
+}
+
+static void release(assembler *a, tg_lane *lane) {
+  if (--lane->chain_uses || !lane->slot) return;
+  TG_PUSH(a->b->s->work, a->free_slots, lane->slot);
+  lane->slot = 0;
+}
+
+static void store_targets(assembler *a, tg_lane *lane) {
+  for (tg_target *t = lane->targets; t; t = t->next_in_chain) {
+    tg_lane_op op = store_op(t);
+    a->b->nest->streams_results |= op == TG_LANE_STORE_STREAMING;
+    add_stage(a, op, bits_of(lane), stream_operand(a, t->place, tg_bytes_of(t->place.dtype), false),
+              (operand){0});
+    t->stored_at = ++a->b->clock;
+  }
+  lane->targets = NULL;
+}
+
+/* The input to have in the accumulator: one that must be computed anyway, if it can be. */
+static int choose_held_input(const assembler *a, const tg_lane *lane) {
+  int best = 0, best_score = -1;
+  for (int i = 0; i < 3 && lane->inputs[i]; i++) {
+    const tg_lane *input = lane->inputs[i];
+    if (!with_input_held(lane->op, i)) continue;
+    int score = !is_ready(input)   ? (input->chain_uses == 1 ? 4 : 3) + !!input->operand.access * 2
+                : input == a->held ? 2
+                                   : input->kind != TG_FROM_CONSTANT;
+    if (score <= best_score) continue;
+    best = i;
+    best_score = score;
+  }
+  return best;
+}
+
+static void hold(assembler *a, tg_lane *lane);
+
+static void compute(assembler *a, tg_lane *lane) {
+  operand operands[2] = {0};
+  if (lane->op == TG_LANE_COUNT) {
+    operands[0] = stream_operand(a, tg_memory_place(a->b, NULL, TG_I8, lane->address), 1, false);
+    add_stage(a, lane->op, lane->op_type, operands[0], operands[1]);
+    return;
+  }
+  int held = choose_held_input(a, lane), count = 0;
+  for (int i = 0; i < 3 && lane->inputs[i]; i++) {
+    if (i == held || is_ready(lane->inputs[i])) continue;
+    hold(a, lane->inputs[i]);
+    if (!lane->inputs[i]->slot) spill(a, lane->inputs[i]);
+  }
+  hold(a, lane->inputs[held]);
+  for (int i = 0; i < 3 && lane->inputs[i]; i++)
+    if (i != held) operands[count++] = operand_of(a, lane->inputs[i]);
+  add_stage(a, with_input_held(lane->op, held), lane->op_type, operands[0], operands[1]);
+  for (int i = 0; i < 3 && lane->inputs[i]; i++) release(a, lane->inputs[i]);
+}
+
+/* Gets the lane into the accumulator. */
+static void hold(assembler *a, tg_lane *lane) {
+  bool is_new = !is_ready(lane) && !lane->operand.access;
+  if (a->held != lane && is_new)
+    compute(a, lane);
+  else if (a->held != lane)
+    add_stage(a, is_ready(lane) ? TG_LANE_LOAD : load_op(lane->operand.dtype), bits_of(lane),
+              operand_of(a, lane), (operand){0});
+  a->held = lane;
+  store_targets(a, lane);
+  if (is_new && lane->chain_uses > 1) spill(a, lane);
+}
+
+tg_chain tg_order_stages(tg_nest_builder *b, tg_targets targets, int shape, bool has_wide_lanes) {
+  assembler a = {.b = b, .shape = shape, .is_flat = true};
+  TG_EACH(target, targets) {
+    (*target)->next_in_chain = (*target)->lane->targets;
+    (*target)->lane->targets = *target;
+  }
+  /* Targets that other lanes use are stored on the way to those. */
+  TG_EACH(target, targets)
+    if (!(*target)->stored_at && !(*target)->lane->chain_uses) hold(&a, (*target)->lane);
+  TG_EACH(target, targets)
+    if (!(*target)->stored_at) hold(&a, (*target)->lane);
+  add_stage(&a, TG_LANE_END, TG_LANES_I32, (operand){0}, (operand){0});
+
+  b->most_slots = tg_max(b->most_slots, a.slot_count);
+  b->most_streams = tg_max(b->most_streams, a.streams.count);
+  return (tg_chain){
+      .stages = tg_duplicate(b->s->scope, a.stages.items, a.stages.count, sizeof(tg_stage)),
+      .streams = tg_duplicate(b->s->scope, a.streams.items, a.streams.count, sizeof(tg_stream)),
+      .stream_count = a.streams.count,
+      .block = b->nest->chain_kernels->block_bytes / (has_wide_lanes ? 8 : 4),
+      .flat_columns = shape == TG_ALONG_ROWS ? 1
+                      : a.is_flat            ? b->columns
+                                             : 0,
+  };
+}
