@@ -140,9 +140,9 @@ static void multiply_streamed(const block *b) {
 }
 
 /* While a band of rows works on a panel, it fetches its share of that panel's twin in the block
- * that comes next. */
-static void look_ahead_in_panels(const block *b, int64_t k, int64_t row, int64_t column,
-                                 tg_gemm *gemm) {
+ * that comes next, if that lies in one piece. */
+static void look_ahead_a_block(const block *b, int64_t k, int64_t row, int64_t column,
+                               tg_gemm *gemm) {
   const tg_matmul *m = b->step->detail;
   k += gemm->depth;
   if (k == m->depth) {
@@ -150,8 +150,13 @@ static void look_ahead_in_panels(const block *b, int64_t k, int64_t row, int64_t
     column += b->columns;
     if (column >= m->columns || b->row + b->rows < m->rows) return;
   }
-  int64_t bytes = tg_panel_bytes(m->kernel, tg_min(m->block_depth, m->depth - k), gemm->columns);
-  gemm->ahead = prepacked_at(b, k, column) + bytes * row / b->rows;
+  const int64_t depth = tg_min(m->block_depth, m->depth - k);
+  const bool is_prepacked = m->method == TG_MATMUL_PREPACKED;
+  if (!is_prepacked && (tg_row_stride(&m->right) != 1 || tg_column_stride(&m->right) != depth))
+    return;
+  const int64_t bytes = tg_panel_bytes(m->kernel, depth, gemm->columns);
+  gemm->ahead = is_prepacked ? prepacked_at(b, k, column) : right_at(b, k, column);
+  gemm->ahead += bytes * row / b->rows;
   gemm->ahead_bytes = bytes * gemm->rows / b->rows;
 }
 
@@ -172,14 +177,12 @@ static void find_panel(const block *b, int64_t k, int64_t row, int64_t c, tg_gem
   const tg_matmul *m = b->step->detail;
   const int64_t column = b->column + c;
   gemm->panel = tg_scratch(b->frame, b->worker);
-  gemm->panel_stride = gemm->ahead_bytes = 0;
-  if (m->method == TG_MATMUL_PREPACKED) {
-    gemm->panel = prepacked_at(b, k, column);
-    look_ahead_in_panels(b, k, row, column, gemm);
-    return;
-  }
-  if (m->rows > m->band_rows) {
-    gemm->panel += tg_panel_bytes(m->kernel, gemm->depth, c);
+  gemm->panel_stride = gemm->ahead_bytes = gemm->ahead_stride = 0;
+  if (m->method == TG_MATMUL_PREPACKED || m->rows > m->band_rows) {
+    gemm->panel = m->method == TG_MATMUL_PREPACKED
+                      ? prepacked_at(b, k, column)
+                      : gemm->panel + tg_panel_bytes(m->kernel, gemm->depth, c);
+    look_ahead_a_block(b, k, row, column, gemm);
     return;
   }
   if (m->method == TG_MATMUL_IN_PLACE && !(gemm->columns & (m->kernel->lanes - 1))) {

@@ -122,7 +122,7 @@ static block_limits limit_few_rows(const tg_matmul *m) {
     most.columns = PIECE_BYTES / (m->rows * kernel->sum_bytes);
   } else if (tg_column_stride(&m->right) == 1 && has_large_right(m)) {
     /* A few rows of the right operand at a time, so that each is read in a long run. */
-    most.depth = m->rows <= 2 * (int64_t)kernel->tile_rows ? 64 : 32 * kernel->group;
+    most.depth = 32 * kernel->group;
     most.columns = BLOCK_BYTES / (m->rows * kernel->sum_bytes);
   } else {
     most.depth = m->method == TG_MATMUL_IN_PLACE ? m->depth : 2 * piece;
