@@ -33,10 +33,12 @@ static const char *other_kind(tg_source source) {
 tg_module *tg_read(tg_scope *scope, tg_source source) {
   tg_reader reader = {.scope = scope, .scratch = tg_child_scope(scope)};
   if (source.name) reader.file = tg_copy_string(scope, source.name, strlen(source.name));
+  tg_location file = {.file = reader.file};
+  if (!source.length) tg_raise(scope, TG_BAD_PROGRAM, &file, "the file is empty");
   tg_span artifact = tg_unwrap_exported(bytes_of(source));
   const char *kind = tg_is_bytecode(artifact) ? NULL : other_kind(source);
   if (kind)
-    tg_raise(scope, TG_BAD_PROGRAM, &(tg_location){.file = reader.file},
+    tg_raise(scope, TG_BAD_PROGRAM, &file,
              "this is not StableHLO text or bytecode: it seems to be %s", kind);
   tg_module *module =
       tg_import(&reader, tg_is_bytecode(artifact) ? tg_parse_bytecode(&reader, artifact)
@@ -62,9 +64,9 @@ tg_sources tg_split_sections(tg_scope *scope, tg_source source) {
     lines++;
     if (!is_separator(line)) continue;
     rest.length = start - rest.bytes;
-    TG_PUSH(scope, sections, rest);
+    if (rest.length) TG_PUSH(scope, sections, rest);
     rest = (tg_source){source.name, source.bytes + at, source.length - at, lines};
   }
-  TG_PUSH(scope, sections, rest);
+  if (rest.length || !sections.count) TG_PUSH(scope, sections, rest);
   return sections;
 }

@@ -6,8 +6,7 @@
 #include <stdio.h>
 
 static void skip_line(tg_parser *p) {
-  const char *newline = memchr(p->at, '\n', p->end - p->at);
-  p->at = newline ? newline : p->end;
+  while (p->at < p->end && *p->at != '\n' && *p->at != '\r') p->at++;
 }
 
 static bool is_at_comment(const tg_parser *p) {
@@ -49,7 +48,7 @@ void tg_fail(tg_parser *p, const char *format, ...) {
 void tg_fail_expecting(tg_parser *p, const char *wanted) {
   char next = tg_peek(p);
   tg_span word = tg_peek_word(p);
-  
+
   if (p->at == p->end) tg_fail(p, "expected %s", wanted);
   if (word.length) tg_fail(p, "expected %s, but found '%.*s'", wanted, TG_SHOWN(word));
   if (next > ' ' && next < 127) tg_fail(p, "expected %s, but found '%c'", wanted, next);

@@ -191,7 +191,7 @@ static tg_location place_of(void *parser) { return tg_place(parser); }
 
 tg_raw_block *tg_parse_text(tg_reader *reader, tg_source source) {
   tg_raw_block *top = TG_NEW(reader->scratch, tg_raw_block);
-  if (!source.length) return top;
+
   const char *start = source.bytes;
   if (tg_span_starts((tg_span){start, source.length}, "\xef\xbb\xbf")) start += 3;
   tg_parser p = {.reader = reader,

@@ -140,7 +140,7 @@ static bool is_at_next_op(tg_parser *p) {
   if (!next || next == '}' || tg_span_is(tg_peek_word(p), "loc")) return true;
   const char *before = p->at;
   while (before[-1] == ' ' || before[-1] == '\t') before--;
-  if (before[-1] != '\n') return false;
+  if (before[-1] != '\n' && before[-1] != '\r') return false;
   tg_span word = tg_peek_word(p);
   return next == '%' || next == '"' || next == '#' || memchr(word.at, '.', word.length) ||
          tg_span_is(word, "return") || tg_span_is(word, "call") || tg_span_is(word, "module");

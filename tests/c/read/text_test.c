@@ -97,7 +97,7 @@ TEST(constants_have_their_values) {
   assert_memory_equal(
       constant(scope, "dense<[[1.5, -0.0], [0x7F800000, 2]]> : tensor<2x2xf32>")->data,
       ((float[]){1.5f, -0.0f, INFINITY, 2}), 16);
-  assert_memory_equal(constant(scope, "dense<[-8, // a > b\n 7]> : tensor<2xi4>")->data, "\x08\x07",
+  assert_memory_equal(constant(scope, "dense<[-8, // a > b\r 7]> : tensor<2xi4>")->data, "\x08\x07",
                       2);
   assert_memory_equal(constant(scope, "dense<\"0x05\"> : tensor<3xi1>")->data, "\1\0\1", 3);
   assert_memory_equal(constant(scope, "dense<\"0x010001\"> : tensor<3xi1>")->data, "\1\0\1", 3);
@@ -171,6 +171,7 @@ TEST(faults_are_named_and_placed) {
   for (size_t i = 0; i < TG_COUNT_OF(cases); i++)
     assert_op_refused(scope, cases[i][0], TG_BAD_PROGRAM, cases[i][1]);
   assert_refused("\x93NUMPY\1\0", 8, TG_BAD_PROGRAM, "a NumPy array");
+  assert_refused("", 0, TG_BAD_PROGRAM, "the file is empty");
   assert_refused("hello there", 11, TG_BAD_PROGRAM, "expected MLIR text");
 }
 
@@ -205,7 +206,7 @@ TEST(sections_keep_their_lines) {
   static const char text[] = "a\n// -----\r\nb\n// ---------- a rule\n// -----";
   tg_sources sections =
       tg_split_sections(scope, (tg_source){.bytes = text, .length = strlen(text)});
-  assert_int_equal(sections.count, 3);
+  assert_int_equal(sections.count, 2);
   assert_int_equal(sections.items[1].lines_before, 2);
   assert_int_equal(*sections.items[1].bytes, 'b');
 }
