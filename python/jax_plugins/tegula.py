@@ -5,8 +5,7 @@ import jax
 
 def initialize() -> None:
     """Registers Tegula if JAX_PLATFORMS names it. Otherwise nothing of Tegula is even loaded."""
-    platforms = (jax.config.values["jax_platforms"] or "").split(",")
-    if "tegula" in platforms:
+    if "tegula" in (jax.config.values["jax_platforms"] or "").split(","):
         from tegula.jax import plugin
 
-        plugin.register(platforms)
+        plugin.register()

@@ -53,9 +53,16 @@ def _emit_python_callback(
     return list(results)[: len(result_avals)], results[-1] if tokens else None, registered
 
 
+def _make_client() -> Any:
+    # JAX hands callbacks their arguments on its own CPU device, so that is started too.
+    if "cpu" not in jax.config.values["jax_platforms"].split(","):
+        xla_bridge._backends["cpu"] = xla_bridge._init_backend("cpu")
+    return xla_bridge.make_pjrt_c_api_client(PLATFORM)
+
+
 def register_platform(library_path: str) -> None:
     xla_bridge._nonexperimental_plugins.add(PLATFORM)  # or JAX logs a warning at every start
-    xla_bridge.register_plugin(PLATFORM, library_path=library_path)
+    xla_bridge.register_plugin(PLATFORM, library_path=library_path, factory=_make_client)
     mlir._platforms_with_donation.append(PLATFORM)
     callback.emit_python_callback = _emit_python_callback  # type: ignore[assignment]
     rules = mlir._platform_specific_lowerings

@@ -4,8 +4,6 @@ import ctypes
 import importlib
 from pathlib import Path
 
-import jax
-
 LIBRARY = Path(__file__).with_name("libtegula_pjrt.so")
 
 
@@ -24,7 +22,7 @@ def _find_in_scipy(routine: bytes) -> int | None:
     return None
 
 
-def register(platforms: list[str]) -> None:
+def register() -> None:
     """Called as JAX starts its platforms. A failure here is logged, and JAX then stops."""
     from tegula.jax import _private, callbacks
 
@@ -32,5 +30,3 @@ def register(platforms: list[str]) -> None:
     library.tg_set_lapack_finder(_find_in_scipy)
     callbacks.install(library)
     _private.register_platform(str(LIBRARY))
-    if "cpu" not in platforms:  # JAX hands callbacks their arguments on its own CPU device
-        jax.config.update("jax_platforms", ",".join([*platforms, "cpu"]))

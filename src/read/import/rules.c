@@ -97,7 +97,8 @@ tg_values tg_import_custom_call(tg_importer *m, const tg_raw_op *raw, tg_values 
                                             "SPMDShardToFullShape",
                                             "annotate_device_placement",
                                             "LayoutConstraint",
-                                            "xla.sdy.FuncResultSharding"};
+                                            "xla.sdy.FuncResultSharding",
+                                            "dce_sink"};
   const tg_node *target = tg_find_node(raw->attrs, "call_target_name");
   if (!target || target->kind != TG_NODE_STRING)
     tg_refuse(m, "a custom call needs a call_target_name");

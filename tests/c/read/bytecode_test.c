@@ -48,14 +48,14 @@ TEST(each_version_reads_as_its_text) {
 TEST(a_cut_file_is_called_truncated) {
   tg_bytes file = tg_read_file(scope, artifacts(scope)->gl_pathv[0]);
   for (size_t length = 4; length < file.length; length += 97)
-    assert_refused(file.data, length, TG_BAD_PROGRAM, "truncated");
+    assert_unreadable(file.data, length, TG_BAD_PROGRAM, "truncated");
 }
 
 TEST(other_versions_and_producers_are_named) {
   static const char newer[] = "ML\xefR\x0dStableHLO_v1.31.2", plain[] = "ML\xefR\x0dMLIR22.0.0git";
-  assert_refused(newer, sizeof newer, TG_UNSUPPORTED,
-                 "StableHLO 1.31.2 in format 6, and Tegula reads 1.0 to 1.20");
-  assert_refused(plain, sizeof plain, TG_UNSUPPORTED, "not a StableHLO portable artifact");
+  assert_unreadable(newer, sizeof newer, TG_UNSUPPORTED,
+                    "StableHLO 1.31.2 in format 6, and Tegula reads 1.0 to 1.20");
+  assert_unreadable(plain, sizeof plain, TG_UNSUPPORTED, "not a StableHLO portable artifact");
 }
 
 int main(void) {

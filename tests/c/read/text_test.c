@@ -25,7 +25,7 @@ static const tg_tensor *constant(tg_scope *scope, const char *value) {
 static void assert_op_refused(tg_scope *scope, const char *ops, tg_status status,
                               const char *cause) {
   const char *text = in_function(scope, ops);
-  assert_refused(text, strlen(text), status, cause);
+  assert_unreadable(text, strlen(text), status, cause);
 }
 
 TEST(other_forms_read_as_the_generic_ones) {
@@ -146,7 +146,7 @@ TEST(names_locations_and_resources_are_kept) {
 
 TEST(a_cut_file_is_called_truncated) {
   for (size_t length = strchr(whole, '{') + 1 - whole; length < strlen(whole); length++)
-    assert_refused(whole, length, TG_BAD_PROGRAM, "truncated");
+    assert_unreadable(whole, length, TG_BAD_PROGRAM, "truncated");
 }
 
 TEST(faults_are_named_and_placed) {
@@ -170,9 +170,9 @@ TEST(faults_are_named_and_placed) {
   };
   for (size_t i = 0; i < TG_COUNT_OF(cases); i++)
     assert_op_refused(scope, cases[i][0], TG_BAD_PROGRAM, cases[i][1]);
-  assert_refused("\x93NUMPY\1\0", 8, TG_BAD_PROGRAM, "a NumPy array");
-  assert_refused("", 0, TG_BAD_PROGRAM, "the file is empty");
-  assert_refused("hello there", 11, TG_BAD_PROGRAM, "expected MLIR text");
+  assert_unreadable("\x93NUMPY\1\0", 8, TG_BAD_PROGRAM, "a NumPy array");
+  assert_unreadable("", 0, TG_BAD_PROGRAM, "the file is empty");
+  assert_unreadable("hello there", 11, TG_BAD_PROGRAM, "expected MLIR text");
 }
 
 TEST(all_unknown_ops_are_listed) {
@@ -191,10 +191,10 @@ TEST(limits_hold) {
   tg_text deep = {.scope = scope}, wide = {.scope = scope};
   tg_print(&deep, "#a = ");
   for (int i = 0; i < 100000; i++) tg_write(&deep, "[", 1);
-  assert_refused(deep.data, deep.length, TG_OVER_LIMIT, "nesting");
+  assert_unreadable(deep.data, deep.length, TG_OVER_LIMIT, "nesting");
   tg_print(&wide, "!t0 = " S);
   for (int i = 0; i < 60; i++) tg_print(&wide, "\n!t%d = tuple<!t%d, !t%d>", i + 1, i, i);
-  assert_refused(wide.data, wide.length, TG_OVER_LIMIT, "a tuple has over");
+  assert_unreadable(wide.data, wide.length, TG_OVER_LIMIT, "a tuple has over");
   assert_op_refused(scope, "%0 = stablehlo.abs %a : tensor<9999999x9999999xf32>", TG_OVER_LIMIT,
                     "t.mlir:2:");
   assert_op_refused(scope,

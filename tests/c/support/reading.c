@@ -19,7 +19,7 @@ const char *printed(tg_scope *scope, const tg_module *module) {
 static void read_source(tg_scope *scope, void *source) { tg_read(scope, *(tg_source *)source); }
 
 /* From a copy of the exact size, so that a sanitizer sees any read past the end. */
-void assert_refused(const char *bytes, size_t length, tg_status status, const char *cause) {
+void assert_unreadable(const char *bytes, size_t length, tg_status status, const char *cause) {
   tg_scope scope = {0};
   char *copy = memcpy(malloc(length), bytes, length);
   tg_status found =
