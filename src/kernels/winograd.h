@@ -22,11 +22,13 @@ typedef struct tg_filters {
 } tg_filters;
 
 typedef struct tg_winograd_kernel {
-  void (*transform_input)(const tg_patch *patch, int64_t channels, float *to, int64_t position_stride);
+  void (*transform_input)(const tg_patch *patch, int64_t channels, float *to,
+                          int64_t position_stride);
   /* Each position gets one panel of the product kernel. */
   void (*transform_filters)(const tg_filters *filters, float *to, int64_t position_stride);
   /* Returns whether all that it computed is finite. */
-  bool (*transform_output)(const tg_patch *tile, int64_t channels, const float *from, int64_t position_stride);
+  bool (*transform_output)(const tg_patch *tile, int64_t channels, const float *from,
+                           int64_t position_stride);
 } tg_winograd_kernel;
 
 struct tg_winograd_kernels {

@@ -228,10 +228,10 @@ TG_INLINE void copy_spread(tile t, int bytes) {
   copy_any(t, bytes);
 }
 
-#define PATTERNS(X)                                                                             \
-  X(any)                                                                                        \
-  X(contiguous) X(broadcast) X(reversed) X(strided) X(interleaved) X(packed_rows) X(transposed) \
-      X(spread)
+#define PATTERNS(X) \
+  X(any)            \
+  X(contiguous)     \
+  X(broadcast) X(reversed) X(strided) X(interleaved) X(packed_rows) X(transposed) X(spread)
 
 #define PARAMETERS                                                                       \
   int64_t rows, int64_t columns, void *to, tg_tile_strides to_strides, const void *from, \

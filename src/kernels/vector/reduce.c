@@ -132,7 +132,8 @@ TG_INLINE void reduce_rows_together(reduction r, vu32 *totals, const char *from,
     }
   }
   UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
-    totals[i] = rest ? combine(r, sums[i], load_source_part(r, from + i * stride, rest) | padding) : sums[i];
+    totals[i] = rest ? combine(r, sums[i], load_source_part(r, from + i * stride, rest) | padding)
+                     : sums[i];
   }
 }
 
@@ -278,10 +279,10 @@ static void reduce_narrow_columns(tg_reduce_kernel *reduce, tg_reduce_kernel *me
   }
 
 /* X(combiner, type, result type). Signed integers add and multiply as unsigned ones do. */
-#define NUMBERS(X, combiner)                                                               \
-  X(combiner, F32, F32)                                                                    \
-  X(combiner, BF16, F32) X(combiner, F16, F32) X(combiner, F64, F64) X(combiner, U32, U32) \
-      X(combiner, U64, U64)
+#define NUMBERS(X, combiner) \
+  X(combiner, F32, F32)      \
+  X(combiner, BF16, F32)     \
+  X(combiner, F16, F32) X(combiner, F64, F64) X(combiner, U32, U32) X(combiner, U64, U64)
 #define ORDERED(X, combiner) \
   NUMBERS(X, combiner) X(combiner, I32, I32) X(combiner, I64, I64) X(combiner, I1, I1)
 #define INSTANCES(X) NUMBERS(X, ADD) NUMBERS(X, MULTIPLY) ORDERED(X, MAX) ORDERED(X, MIN)

@@ -27,7 +27,8 @@ TG_INLINE vu32 load_weight(variant v, const char *weight, int64_t at, int64_t co
 TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
   const bool is_wide = v.dtype == TG_F64;
   if (v.kind == TG_STENCIL_MAX)
-    return is_wide ? (vu32)maximum_f64((vf64)total, (vf64)x) : (vu32)maximum_f32((vf32)total, (vf32)x);
+    return is_wide ? (vu32)maximum_f64((vf64)total, (vf64)x)
+                   : (vu32)maximum_f32((vf32)total, (vf32)x);
   if (v.kind == TG_STENCIL_AVERAGE)
     return is_wide ? (vu32)((vf64)total + (vf64)x) : (vu32)((vf32)total + (vf32)x);
   return is_wide ? (vu32)fma_f64((vf64)x, (vf64)weight, (vf64)total)
@@ -77,11 +78,11 @@ TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
   }
 }
 
-#define DEFINE_KERNEL(kind, type)                                \
-  static void kind##_##type(const tg_stencil *stencil) {         \
-    tg_stencil s = *stencil;                                     \
+#define DEFINE_KERNEL(kind, type)                                          \
+  static void kind##_##type(const tg_stencil *stencil) {                   \
+    tg_stencil s = *stencil;                                               \
     compute_rows((variant){TG_STENCIL_##kind, TG_##type}, &s, BLOCK_ROWS); \
-    compute_rows((variant){TG_STENCIL_##kind, TG_##type}, &s, 1); \
+    compute_rows((variant){TG_STENCIL_##kind, TG_##type}, &s, 1);          \
   }
 #define TYPES(X, kind) X(kind, F32) X(kind, F64) X(kind, BF16) X(kind, F16)
 #define VARIANTS(X) TYPES(X, MAX) TYPES(X, AVERAGE) TYPES(X, COLUMN_WEIGHTS) TYPES(X, ONE_WEIGHT)

@@ -9,7 +9,9 @@ enum { MAX_SIDE = 6 };
 /* Exact in binary, and a few times more accurate than the usual 1 and 2. */
 static const float A = 0.625F, B = 1.5F;
 
-TG_INLINE vf32 add_times(vf32 sum, float factor, vf32 x) { return fma_f32(splat_f32(factor), x, sum); }
+TG_INLINE vf32 add_times(vf32 sum, float factor, vf32 x) {
+  return fma_f32(splat_f32(factor), x, sum);
+}
 
 /* These three work in place along one side. */
 TG_INLINE void expand_inputs(vf32 *d, int tile) {
@@ -113,7 +115,8 @@ TG_INLINE vf32 transform_tile(int tile, tg_dtype dtype, tg_patch p, bool is_whol
                               const float *from, int64_t position_stride) {
   vf32 columns[MAX_SIDE][MAX_SIDE], sum = {0};
   UNROLL for (int x = 0; x < tile + 2; x++) {
-    UNROLL for (int y = 0; y < tile + 2; y++, from += position_stride) columns[x][y] = load_f32(from);
+    UNROLL for (int y = 0; y < tile + 2; y++, from += position_stride) columns[x][y] =
+        load_f32(from);
     contract_products(columns[x], tile);
   }
   UNROLL for (int y = 0; y < tile; y++, p.data += p.row_stride) {
@@ -134,11 +137,13 @@ TG_INLINE bool transform_output(int tile, tg_dtype dtype, tg_patch p, int64_t ch
                                 const float *from, int64_t position_stride) {
   const bool is_whole = p.bottom == tile && p.right == tile;
   vf32 check = {0};
-  for (; channels > 0; channels -= LANES32, from += LANES32, p.data += LANES32 * float_bytes(dtype)) {
+  for (; channels > 0;
+       channels -= LANES32, from += LANES32, p.data += LANES32 * float_bytes(dtype)) {
     if (is_whole && channels >= LANES32)
       check += transform_tile(tile, dtype, p, true, LANES32, from, position_stride);
     else
-      check += transform_tile(tile, dtype, p, false, tg_min(channels, LANES32), from, position_stride);
+      check +=
+          transform_tile(tile, dtype, p, false, tg_min(channels, LANES32), from, position_stride);
   }
   UNROLL for (int stage = 0; 1 << stage < LANES32; stage++) {
     check += (vf32)permute((vu32)check, lane_numbers() ^ (1 << stage));
@@ -146,22 +151,25 @@ TG_INLINE bool transform_output(int tile, tg_dtype dtype, tg_patch p, int64_t ch
   return check[0] == 0;
 }
 
-#define DEFINE_KERNELS(tile, type)                                                             \
-  static void input_##tile##_##type(const tg_patch *patch, int64_t channels, float *to, int64_t stride) { \
-    transform_input(tile, TG_##type, *patch, channels, to, stride);                            \
-  }                                                                                            \
-  static void filters_##tile##_##type(const tg_filters *filters, float *to, int64_t stride) {  \
-    transform_filters(tile, TG_##type, *filters, to, stride);                                  \
-  }                                                                                            \
-  static bool output_##tile##_##type(const tg_patch *patch, int64_t channels, const float *from, int64_t stride) { \
-    return transform_output(tile, TG_##type, *patch, channels, from, stride);                  \
+#define DEFINE_KERNELS(tile, type)                                                               \
+  static void input_##tile##_##type(const tg_patch *patch, int64_t channels, float *to,          \
+                                    int64_t stride) {                                            \
+    transform_input(tile, TG_##type, *patch, channels, to, stride);                              \
+  }                                                                                              \
+  static void filters_##tile##_##type(const tg_filters *filters, float *to, int64_t stride) {    \
+    transform_filters(tile, TG_##type, *filters, to, stride);                                    \
+  }                                                                                              \
+  static bool output_##tile##_##type(const tg_patch *patch, int64_t channels, const float *from, \
+                                     int64_t stride) {                                           \
+    return transform_output(tile, TG_##type, *patch, channels, from, stride);                    \
   }
 #define VARIANTS(X) X(2, F32) X(4, F32) X(2, BF16) X(4, BF16) X(2, F16) X(4, F16)
 VARIANTS(DEFINE_KERNELS)
 
 static tg_winograd_kernel choose(int tile, tg_dtype dtype) {
-#define ENTRY(size, type) \
-  [(size) / 4][TG_##type] = {input_##size##_##type, filters_##size##_##type, output_##size##_##type},
+#define ENTRY(size, type)                                                    \
+  [(size) / 4][TG_##type] = {input_##size##_##type, filters_##size##_##type, \
+                             output_##size##_##type},
   static const tg_winograd_kernel kernels[][TG_DTYPE_COUNT] = {VARIANTS(ENTRY)};
   return kernels[tile / 4][dtype];
 }

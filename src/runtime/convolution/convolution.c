@@ -6,7 +6,9 @@ static char *address_if_any(const tg_frame *frame, const tg_view *view) {
 
 static tg_convolution_run start_run(const tg_step *step, const tg_frame *frame) {
   const tg_convolution *c = step->detail;
-  return (tg_convolution_run){.step = step, .frame = frame, .c = c,
+  return (tg_convolution_run){.step = step,
+                              .frame = frame,
+                              .c = c,
                               .weights = address_if_any(frame, &c->weights),
                               .packed = address_if_any(frame, &c->packed),
                               .bytes = tg_bytes_of(c->out.dtype)};
@@ -36,12 +38,19 @@ tg_filters tg_read_filters(const tg_convolution_run *run, int64_t first, int64_t
                            int64_t input, int64_t inputs, char *staging) {
   const tg_convolution *c = run->c;
   const int64_t *strides = c->weights.strides, bytes = run->bytes, taps = c->y.taps * c->x.taps;
-  const char *from = run->weights + (first * strides[TG_FILTER] + input * strides[TG_FILTER_INPUT]) * bytes;
+  const char *from =
+      run->weights + (first * strides[TG_FILTER] + input * strides[TG_FILTER_INPUT]) * bytes;
   if (!tg_stages_filters(c))
-    return (tg_filters){from, inputs, outputs, strides[TG_FILTER_INPUT] * bytes,
-                        strides[TG_FILTER_Y] * bytes, strides[TG_FILTER_X] * bytes};
+    return (tg_filters){from,
+                        inputs,
+                        outputs,
+                        strides[TG_FILTER_INPUT] * bytes,
+                        strides[TG_FILTER_Y] * bytes,
+                        strides[TG_FILTER_X] * bytes};
   const int64_t width = c->direct.kernel->panel_columns, tap = width * bytes;
   const tg_tile_strides staged = {width, 1}, stored = {1, strides[TG_FILTER]};
-  TG_KERNELS(tg_copy_kernels)->choose((int)bytes, outputs, staged, stored)(inputs * taps, outputs, staging, staged, from, stored);
+  TG_KERNELS(tg_copy_kernels)
+      ->choose((int)bytes, outputs, staged, stored)(inputs * taps, outputs, staging, staged, from,
+                                                    stored);
   return (tg_filters){staging, inputs, outputs, taps * tap, c->x.taps * tap, tap};
 }

@@ -32,7 +32,8 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
 tg_filters tg_read_filters(const tg_convolution_run *run, int64_t first, int64_t outputs,
                            int64_t input, int64_t inputs, char *staging);
 
-static inline void tg_finish_block(const tg_convolution_run *run, int worker, tg_output_block block) {
+static inline void tg_finish_block(const tg_convolution_run *run, int worker,
+                                   tg_output_block block) {
   if (run->step->epilogue)
     tg_run_epilogue(run->step, run->frame, worker, block.pixel, block.pixels,
                     block.group * run->c->outputs + block.channel, block.channels);

@@ -22,7 +22,8 @@ static int64_t packed_bytes(const tg_direct_blocks *d, int64_t channels) {
 }
 static char *packed_panel(const tg_convolution_run *run, tg_output_block block) {
   const tg_direct_blocks *d = &run->c->direct;
-  return run->packed + block.group * packed_bytes(d, run->c->outputs) + packed_bytes(d, block.channel);
+  return run->packed + block.group * packed_bytes(d, run->c->outputs) +
+         packed_bytes(d, block.channel);
 }
 
 /* The planner merges a row of taps only when their weights follow each other, input by input. */
@@ -40,7 +41,8 @@ static void pack_block(const tg_convolution_run *run, tg_output_block block, dep
     char *to = panel + tg_panel_bytes(kernel, at, block.channels);
     for (int64_t i = 0; i < part.segments; i++, to += segment_bytes) {
       const int64_t tap = (part.segment + i) * c->direct.taps_per_segment;
-      const char *from = f.data + tap / c->x.taps * f.row_stride + tap % c->x.taps * f.column_stride;
+      const char *from =
+          f.data + tap / c->x.taps * f.row_stride + tap % c->x.taps * f.column_stride;
       kernel->pack(to, from, depth, block.channels, f.input_stride / run->bytes,
                    stages ? 1 : c->weights.strides[TG_FILTER]);
     }
@@ -50,7 +52,8 @@ static void pack_block(const tg_convolution_run *run, tg_output_block block, dep
 static tg_output_block panel_block(const tg_convolution *c, int64_t panel) {
   const int64_t width = c->direct.kernel->panel_columns, panels = tg_ceil_div(c->outputs, width);
   const int64_t channel = panel % panels * width;
-  return (tg_output_block){.group = panel / panels, .channel = channel, .channels = tg_min(width, c->outputs - channel)};
+  return (tg_output_block){
+      .group = panel / panels, .channel = channel, .channels = tg_min(width, c->outputs - channel)};
 }
 static int64_t panel_count(const tg_convolution *c) {
   return c->groups * tg_ceil_div(c->outputs, c->direct.kernel->panel_columns);
@@ -67,7 +70,8 @@ static void pack_panels(void *context, int64_t begin, int64_t end, int worker) {
 }
 
 void tg_pack_direct_filters(tg_convolution_run *run) {
-  tg_parallel_for(run->frame, panel_count(run->c), (double)tg_view_count(&run->c->weights) / 4, pack_panels, run);
+  tg_parallel_for(run->frame, panel_count(run->c), (double)tg_view_count(&run->c->weights) / 4,
+                  pack_panels, run);
 }
 
 /* A row of taps that sticks out of the image, copied with its padding. */
@@ -77,7 +81,8 @@ static void copy_edge(const tg_convolution_run *run, char *to, const char *row, 
   const tg_range inside = tg_inside(x, 1, c->x.taps, c->x.inputs);
   memset(to, 0, c->x.taps * pixel_bytes);
   if (inside.begin < inside.end)
-    memcpy(to + inside.begin * pixel_bytes, row + (x + inside.begin) * pixel_bytes, (inside.end - inside.begin) * pixel_bytes);
+    memcpy(to + inside.begin * pixel_bytes, row + (x + inside.begin) * pixel_bytes,
+           (inside.end - inside.begin) * pixel_bytes);
 }
 
 /* Fills the table of where each pixel finds each segment, by runs along the output's rows. */
@@ -85,22 +90,26 @@ static void point_at_inputs(const tg_convolution_run *run, tg_output_block block
                             char *scratch) {
   const tg_convolution *c = run->c;
   const tg_direct_blocks *d = &c->direct;
-  const int64_t *strides = c->input.strides, bytes = run->bytes, step = c->x.stride * strides[TG_X] * bytes;
+  const int64_t *strides = c->input.strides, bytes = run->bytes,
+                step = c->x.stride * strides[TG_X] * bytes;
   const int64_t first_tap = part.segment * d->taps_per_segment;
   const char *input = run->input + (block.group * c->inputs + part.at) * bytes;
   char *edge = scratch + d->edges;
   for (int64_t done = 0, count; done < block.pixels; done += count) {
-    const int64_t line = (block.pixel + done) / c->x.outputs, column = (block.pixel + done) % c->x.outputs;
+    const int64_t line = (block.pixel + done) / c->x.outputs,
+                  column = (block.pixel + done) % c->x.outputs;
     const char *image = input + line / c->y.outputs * strides[TG_IMAGE] * bytes;
     const char **pointers = (const char **)(scratch + d->pointers) + done;
-    int64_t y = line % c->y.outputs * c->y.stride - c->y.pad + first_tap / c->x.taps * c->y.dilation;
+    int64_t y =
+        line % c->y.outputs * c->y.stride - c->y.pad + first_tap / c->x.taps * c->y.dilation;
     int64_t tap = first_tap % c->x.taps;
     count = tg_min(block.pixels - done, c->x.outputs - column);
     for (int64_t segment = 0; segment < part.segments; segment++, pointers += block.pixels) {
       const int64_t x = column * c->x.stride - c->x.pad + tap * c->x.dilation;
       const bool has_row = y >= 0 && y < c->y.inputs;
       const char *row = has_row ? image + y * strides[TG_Y] * bytes : image;
-      const tg_range inside = tg_inside(x, c->x.stride, has_row ? count : 0, c->x.inputs - d->taps_per_segment + 1);
+      const tg_range inside =
+          tg_inside(x, c->x.stride, has_row ? count : 0, c->x.inputs - d->taps_per_segment + 1);
       const char *from = row + (x + inside.begin * c->x.stride) * strides[TG_X] * bytes;
       for (int64_t i = inside.begin; i < inside.end; i++, from += step) pointers[i] = from;
       for (int64_t i = 0; i < count; i++) {
@@ -123,16 +132,22 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
   const tg_direct_blocks *d = &c->direct;
   const int64_t out_stride = c->out.strides[TG_X] * run->bytes;
   const int64_t sums_stride = (int64_t)d->kernel->panel_columns * d->kernel->sum_bytes;
-  char *out = run->out + block.pixel * out_stride + (block.group * c->outputs + block.channel) * run->bytes;
+  char *out =
+      run->out + block.pixel * out_stride + (block.group * c->outputs + block.channel) * run->bytes;
   memset(scratch + d->zeros, 0, d->block_depth * run->bytes);
-  tg_gemm gemm = {.rows = block.pixels, .columns = block.channels, .panel = scratch + d->panel,
-                  .pointers = (const char **)(scratch + d->pointers), .pointer_stride = block.pixels,
+  tg_gemm gemm = {.rows = block.pixels,
+                  .columns = block.channels,
+                  .panel = scratch + d->panel,
+                  .pointers = (const char **)(scratch + d->pointers),
+                  .pointer_stride = block.pixels,
                   .initial_stride = sums_stride};
   for (depth_block part = {0}; next_depth_block(d, &part); gemm.initial = gemm.out) {
-    const bool is_last = part.segment + part.segments == d->segments && part.at + part.depth == d->depth;
+    const bool is_last =
+        part.segment + part.segments == d->segments && part.at + part.depth == d->depth;
     point_at_inputs(run, block, part, scratch);
     gemm.segments = part.segments, gemm.depth = part.depth;
-    gemm.out = is_last ? out : scratch + d->sums, gemm.out_stride = is_last ? out_stride : sums_stride;
+    gemm.out = is_last ? out : scratch + d->sums,
+    gemm.out_stride = is_last ? out_stride : sums_stride;
     gemm.narrows = is_last && run->bytes < d->kernel->sum_bytes;
     if (panel) {
       gemm.ahead_bytes = part.segments * tg_panel_bytes(d->kernel, part.depth, block.channels);
@@ -157,7 +172,8 @@ static void convolve_blocks(void *context, int64_t begin, int64_t end, int worke
     tg_output_block block = panel_block(c, d->is_panel_major ? task / bands : task % panels);
     block.pixel = (d->is_panel_major ? task % bands : task / panels) * d->block_pixels;
     block.pixels = tg_min(d->block_pixels, pixel_count(c) - block.pixel);
-    tg_convolve_block(run, block, run->packed ? packed_panel(run, block) : NULL, tg_scratch(run->frame, worker));
+    tg_convolve_block(run, block, run->packed ? packed_panel(run, block) : NULL,
+                      tg_scratch(run->frame, worker));
     tg_finish_block(run, worker, block);
   }
 }

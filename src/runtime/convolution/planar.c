@@ -17,7 +17,8 @@ static void gather_panel(const tg_convolution_run *run, panel_part part, char *p
   const tg_tile_strides to_strides = {c->y.taps * c->x.taps * width, 1}, repeated = {0, 0};
   const tg_tile_strides from_strides = {strides[TG_CHANNEL], c->x.stride * strides[TG_X]};
   for (int64_t done = 0, count; done < part.pixels; done += count) {
-    const int64_t line = (part.pixel + done) / c->x.outputs, column = (part.pixel + done) % c->x.outputs;
+    const int64_t line = (part.pixel + done) / c->x.outputs,
+                  column = (part.pixel + done) % c->x.outputs;
     count = tg_min(part.pixels - done, c->x.outputs - column);
     const int64_t padded = done + count == part.pixels ? width - done : count;
     char *to = panel + done * bytes;
@@ -32,7 +33,8 @@ static void gather_panel(const tg_convolution_run *run, panel_part part, char *p
           p->gather(part.inputs, inside.end - inside.begin, to + inside.begin * bytes, to_strides,
                     part.planes + offset * bytes, from_strides);
         if (inside.end < padded)
-          p->fill(part.inputs, padded - inside.end, to + inside.end * bytes, to_strides, &zero, repeated);
+          p->fill(part.inputs, padded - inside.end, to + inside.end * bytes, to_strides, &zero,
+                  repeated);
       }
     }
   }
@@ -42,22 +44,29 @@ static int64_t panel_count(const tg_convolution *c) {
   return tg_ceil_div(c->y.outputs * c->x.outputs, c->planar.kernel->panel_columns);
 }
 
-static void convolve_panel(const tg_convolution_run *run, int64_t image, int64_t group, int64_t output,
-                           int64_t pixel, char *panel) {
+static void convolve_panel(const tg_convolution_run *run, int64_t image, int64_t group,
+                           int64_t output, int64_t pixel, char *panel) {
   const tg_convolution *c = run->c;
   const tg_planar_blocks *p = &c->planar;
-  const int64_t taps = c->y.taps * c->x.taps, bytes = run->bytes, filter = group * c->outputs + output;
+  const int64_t taps = c->y.taps * c->x.taps, bytes = run->bytes,
+                filter = group * c->outputs + output;
   const int64_t *strides = c->out.strides;
   tg_gemm gemm = {.rows = tg_min(p->block_outputs, c->outputs - output),
                   .columns = tg_min(p->kernel->panel_columns, c->y.outputs * c->x.outputs - pixel),
-                  .left_stride = c->weights.strides[TG_FILTER] * bytes, .panel = panel,
-                  .out = run->out + (image * strides[TG_IMAGE] + filter * strides[TG_CHANNEL] + pixel) * bytes,
-                  .out_stride = strides[TG_CHANNEL] * bytes, .initial_stride = strides[TG_CHANNEL] * bytes};
+                  .left_stride = c->weights.strides[TG_FILTER] * bytes,
+                  .panel = panel,
+                  .out = run->out +
+                         (image * strides[TG_IMAGE] + filter * strides[TG_CHANNEL] + pixel) * bytes,
+                  .out_stride = strides[TG_CHANNEL] * bytes,
+                  .initial_stride = strides[TG_CHANNEL] * bytes};
   for (int64_t input = 0; input < c->inputs; input += p->block_inputs, gemm.initial = gemm.out) {
-    const int64_t offset = image * c->input.strides[TG_IMAGE] + (group * c->inputs + input) * c->input.strides[TG_CHANNEL];
+    const int64_t offset = image * c->input.strides[TG_IMAGE] +
+                           (group * c->inputs + input) * c->input.strides[TG_CHANNEL];
     const int64_t inputs = tg_min(p->block_inputs, c->inputs - input);
-    gather_panel(run, (panel_part){run->input + offset * bytes, inputs, pixel, gemm.columns}, panel);
-    gemm.left = run->weights + filter * gemm.left_stride + input * taps * bytes, gemm.depth = inputs * taps;
+    gather_panel(run, (panel_part){run->input + offset * bytes, inputs, pixel, gemm.columns},
+                 panel);
+    gemm.left = run->weights + filter * gemm.left_stride + input * taps * bytes,
+    gemm.depth = inputs * taps;
     p->kernel->multiply(&gemm);
   }
 }
@@ -68,13 +77,15 @@ static void convolve_panels(void *context, int64_t begin, int64_t end, int worke
   const int64_t panels = panel_count(c), blocks = tg_ceil_div(c->outputs, c->planar.block_outputs);
   for (int64_t task = begin; task < end; task++) {
     const int64_t group = task / panels / blocks;
-    convolve_panel(run, group / c->groups, group % c->groups, task / panels % blocks * c->planar.block_outputs,
+    convolve_panel(run, group / c->groups, group % c->groups,
+                   task / panels % blocks * c->planar.block_outputs,
                    task % panels * c->planar.kernel->panel_columns, tg_scratch(run->frame, worker));
   }
 }
 
 void tg_convolve_planes(tg_convolution_run *run) {
   const tg_convolution *c = run->c;
-  const int64_t blocks = c->out.dims[TG_IMAGE] * c->groups * tg_ceil_div(c->outputs, c->planar.block_outputs);
+  const int64_t blocks =
+      c->out.dims[TG_IMAGE] * c->groups * tg_ceil_div(c->outputs, c->planar.block_outputs);
   tg_parallel_for(run->frame, blocks * panel_count(c), c->nanoseconds, convolve_panels, run);
 }

@@ -3,21 +3,27 @@
 #include "runtime/convolution/convolution.h"
 
 /* Outputs `x` and on, `count` of them, all with the same taps inside. */
-static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x, int64_t count, tg_tap *taps) {
+static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x, int64_t count,
+                         tg_tap *taps) {
   const tg_convolution *c = run->c;
   const int64_t *strides = c->input.strides, *weights = c->weights.strides, bytes = run->bytes;
   const int64_t channels = c->groups, y = line % c->y.outputs;
   const tg_range rows = tg_taps_inside(&c->y, y), columns = tg_taps_inside(&c->x, x);
-  tg_stencil stencil = {.rows = count, .columns = channels, .taps = taps, .weights = run->weights,
+  tg_stencil stencil = {.rows = count,
+                        .columns = channels,
+                        .taps = taps,
+                        .weights = run->weights,
                         .from = run->input + line / c->y.outputs * strides[TG_IMAGE] * bytes,
                         .to = run->out + (line * c->x.outputs + x) * channels * bytes,
-                        .from_stride = c->x.stride * strides[TG_X] * bytes, .to_stride = channels * bytes,
+                        .from_stride = c->x.stride * strides[TG_X] * bytes,
+                        .to_stride = channels * bytes,
                         .divisor = c->stencil.divisor};
   for (int64_t i = rows.begin; i < rows.end; i++) {
     const int64_t row = (y * c->y.stride - c->y.pad + i * c->y.dilation) * strides[TG_Y];
     for (int64_t j = columns.begin; j < columns.end; j++) {
       const int64_t column = (x * c->x.stride - c->x.pad + j * c->x.dilation) * strides[TG_X];
-      taps[stencil.tap_count++] = (tg_tap){(row + column) * bytes, (i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X]) * bytes};
+      taps[stencil.tap_count++] = (tg_tap){
+          (row + column) * bytes, (i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X]) * bytes};
     }
   }
   /* With no weights to tell channels apart, adjacent pixels are one long row. */
@@ -30,11 +36,15 @@ static void apply_to_blocks(void *context, int64_t begin, int64_t end, int worke
   const tg_convolution_run *run = context;
   const tg_convolution *c = run->c;
   const tg_stencil_blocks *s = &c->stencil;
-  const int64_t across = tg_ceil_div(c->x.outputs, s->block_columns), all_lines = c->out.dims[TG_IMAGE] * c->y.outputs;
-  const tg_range whole = tg_inside(-c->x.pad, c->x.stride, c->x.outputs, c->x.inputs - (c->x.taps - 1) * c->x.dilation);
+  const int64_t across = tg_ceil_div(c->x.outputs, s->block_columns),
+                all_lines = c->out.dims[TG_IMAGE] * c->y.outputs;
+  const tg_range whole = tg_inside(-c->x.pad, c->x.stride, c->x.outputs,
+                                   c->x.inputs - (c->x.taps - 1) * c->x.dilation);
   for (int64_t task = begin; task < end; task++) {
-    const int64_t first = task / across * s->block_rows, lines = tg_min(s->block_rows, all_lines - first);
-    const int64_t left = task % across * s->block_columns, right = tg_min(left + s->block_columns, c->x.outputs);
+    const int64_t first = task / across * s->block_rows,
+                  lines = tg_min(s->block_rows, all_lines - first);
+    const int64_t left = task % across * s->block_columns,
+                  right = tg_min(left + s->block_columns, c->x.outputs);
     for (int64_t line = first; line < first + lines; line++) {
       for (int64_t x = left, count; x < right; x += count) {
         count = x >= whole.begin && x < whole.end ? tg_min(whole.end, right) - x : 1;
@@ -42,12 +52,16 @@ static void apply_to_blocks(void *context, int64_t begin, int64_t end, int worke
       }
     }
     /* A block of several lines is their whole width. */
-    tg_finish_block(run, worker, (tg_output_block){.pixel = first * c->x.outputs + left, .pixels = lines * (right - left), .channels = c->groups});
+    tg_finish_block(run, worker,
+                    (tg_output_block){.pixel = first * c->x.outputs + left,
+                                      .pixels = lines * (right - left),
+                                      .channels = c->groups});
   }
 }
 
 void tg_apply_stencil(tg_convolution_run *run) {
   const tg_convolution *c = run->c;
   const int64_t down = tg_ceil_div(c->out.dims[TG_IMAGE] * c->y.outputs, c->stencil.block_rows);
-  tg_parallel_for(run->frame, down * tg_ceil_div(c->x.outputs, c->stencil.block_columns), c->nanoseconds, apply_to_blocks, run);
+  tg_parallel_for(run->frame, down * tg_ceil_div(c->x.outputs, c->stencil.block_columns),
+                  c->nanoseconds, apply_to_blocks, run);
 }

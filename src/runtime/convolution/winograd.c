@@ -1,5 +1,5 @@
-/* A task is a block of tiles by a block of output channels. Tasks with the same tiles are neighbours,
- * and a worker keeps their transformed inputs from one to the next. */
+/* A task is a block of tiles by a block of output channels. Tasks with the same tiles are
+ * neighbours, and a worker keeps their transformed inputs from one to the next. */
 #include "base/limits.h"
 #include "runtime/convolution/convolution.h"
 
@@ -15,7 +15,8 @@ typedef struct tile_place {
 
 static tile_place place_of(const tg_winograd_blocks *w, int64_t tile) {
   const int64_t line = tile / w->tiles_across;
-  return (tile_place){line / w->tiles_down, line % w->tiles_down * w->tile, tile % w->tiles_across * w->tile};
+  return (tile_place){line / w->tiles_down, line % w->tiles_down * w->tile,
+                      tile % w->tiles_across * w->tile};
 }
 
 static int64_t tile_count(const tg_convolution *c) {
@@ -32,14 +33,21 @@ static tg_patch patch_at(const tg_convolution_run *run, const tg_view *view, con
                          tile_place at, int side) {
   const tg_range rows = tg_inside(at.y, 1, side, view->dims[TG_Y]);
   const tg_range columns = tg_inside(at.x, 1, side, view->dims[TG_X]);
-  const int64_t offset = at.image * view->strides[TG_IMAGE] + (at.y + rows.begin) * view->strides[TG_Y] +
+  const int64_t offset = at.image * view->strides[TG_IMAGE] +
+                         (at.y + rows.begin) * view->strides[TG_Y] +
                          (at.x + columns.begin) * view->strides[TG_X];
-  return (tg_patch){(char *)data + offset * run->bytes, view->strides[TG_Y] * run->bytes, view->strides[TG_X] * run->bytes,
-                    (int)rows.begin, (int)rows.end, (int)columns.begin, (int)columns.end};
+  return (tg_patch){(char *)data + offset * run->bytes,
+                    view->strides[TG_Y] * run->bytes,
+                    view->strides[TG_X] * run->bytes,
+                    (int)rows.begin,
+                    (int)rows.end,
+                    (int)columns.begin,
+                    (int)columns.end};
 }
 
 /* To [block of inputs][position][tile][input]. */
-static void transform_inputs(const tg_convolution_run *run, int64_t first, int64_t tiles, float *inputs) {
+static void transform_inputs(const tg_convolution_run *run, int64_t first, int64_t tiles,
+                             float *inputs) {
   const tg_convolution *c = run->c;
   const tg_winograd_blocks *w = &c->winograd;
   for (int64_t i = 0; i < tiles; i++) {
@@ -48,20 +56,24 @@ static void transform_inputs(const tg_convolution_run *run, int64_t first, int64
     tg_patch patch = patch_at(run, &c->input, run->input, at, w->tile + 2);
     float *to = inputs + i * w->block_inputs;
     for (int64_t input = 0; input < c->inputs; input += w->block_inputs) {
-      w->transforms.transform_input(&patch, tg_min(w->block_inputs, c->inputs - input), to, w->input_stride);
+      w->transforms.transform_input(&patch, tg_min(w->block_inputs, c->inputs - input), to,
+                                    w->input_stride);
       patch.data += w->block_inputs * run->bytes, to += w->positions * w->input_stride;
     }
   }
 }
 
 /* One block of inputs by one of outputs, to [position][input][output]. */
-static void transform_filters(const tg_convolution_run *run, int64_t input, int64_t output, float *to, char *scratch) {
+static void transform_filters(const tg_convolution_run *run, int64_t input, int64_t output,
+                              float *to, char *scratch) {
   const tg_convolution *c = run->c;
   const tg_winograd_blocks *w = &c->winograd;
   const int64_t outputs = tg_min(w->block_outputs, c->outputs - output);
-  for (const int64_t end = tg_min(input + w->block_inputs, c->inputs); input < end; input += TG_STAGED_INPUTS) {
+  for (const int64_t end = tg_min(input + w->block_inputs, c->inputs); input < end;
+       input += TG_STAGED_INPUTS) {
     const int64_t inputs = tg_min(TG_STAGED_INPUTS, end - input);
-    const tg_filters filters = tg_read_filters(run, output, outputs, input, inputs, scratch + w->staging);
+    const tg_filters filters =
+        tg_read_filters(run, output, outputs, input, inputs, scratch + w->staging);
     w->transforms.transform_filters(&filters, to, w->filter_stride);
     to += inputs * tg_round_up(outputs, w->kernel->lanes);
   }
@@ -76,23 +88,28 @@ static void pack_blocks(void *context, int64_t begin, int64_t end, int worker) {
   const tg_convolution *c = run->c;
   for (int64_t block = begin; block < end; block++)
     transform_filters(run, block % input_blocks(c) * c->winograd.block_inputs,
-                      block / input_blocks(c) * c->winograd.block_outputs, packed_filters(run, block),
-                      tg_scratch(run->frame, worker));
+                      block / input_blocks(c) * c->winograd.block_outputs,
+                      packed_filters(run, block), tg_scratch(run->frame, worker));
 }
 
 void tg_pack_winograd_filters(tg_convolution_run *run) {
   const tg_convolution *c = run->c;
-  tg_parallel_for(run->frame, input_blocks(c) * output_blocks(c), (double)tg_view_count(&c->packed) / 10, pack_blocks, run);
+  tg_parallel_for(run->frame, input_blocks(c) * output_blocks(c),
+                  (double)tg_view_count(&c->packed) / 10, pack_blocks, run);
 }
 
 /* To [position][tile][output]. */
-static void multiply_positions(const tg_convolution_run *run, int64_t tiles, int64_t output_block, char *scratch) {
+static void multiply_positions(const tg_convolution_run *run, int64_t tiles, int64_t output_block,
+                               char *scratch) {
   const tg_convolution *c = run->c;
   const tg_winograd_blocks *w = &c->winograd;
   const int64_t output = output_block * w->block_outputs, size = sizeof(float);
-  tg_gemm gemm = {.rows = tiles, .columns = tg_min(w->block_outputs, c->outputs - output),
-                  .left = scratch + w->inputs, .left_stride = w->block_inputs * size,
-                  .out_stride = w->block_outputs * size, .initial_stride = w->block_outputs * size};
+  tg_gemm gemm = {.rows = tiles,
+                  .columns = tg_min(w->block_outputs, c->outputs - output),
+                  .left = scratch + w->inputs,
+                  .left_stride = w->block_inputs * size,
+                  .out_stride = w->block_outputs * size,
+                  .initial_stride = w->block_outputs * size};
   for (int64_t block = 0; block < input_blocks(c); block++) {
     const int64_t input = block * w->block_inputs;
     float *filters = run->packed ? packed_filters(run, output_block * input_blocks(c) + block)
@@ -112,7 +129,8 @@ static void multiply_positions(const tg_convolution_run *run, int64_t tiles, int
 }
 
 /* The transforms spread a NaN or an infinity over its tile, so those pixels are computed again. */
-static void finish_pixels(const tg_convolution_run *run, int worker, tg_output_block block, bool is_finite) {
+static void finish_pixels(const tg_convolution_run *run, int worker, tg_output_block block,
+                          bool is_finite) {
   const int64_t most = run->c->direct.block_pixels;
   for (int64_t done = 0; !is_finite && done < block.pixels; done += most) {
     tg_output_block part = block;
@@ -128,7 +146,8 @@ static void write_tiles(const tg_convolution_run *run, int worker, tile_place at
   const tg_convolution *c = run->c;
   const tg_winograd_blocks *w = &c->winograd;
   tg_output_block block = {.pixel = (at.image * c->y.outputs + at.y) * c->x.outputs + at.x,
-                           .pixels = tg_min(tiles * w->tile, c->x.outputs - at.x), .channel = output,
+                           .pixels = tg_min(tiles * w->tile, c->x.outputs - at.x),
+                           .channel = output,
                            .channels = tg_min(w->block_outputs, c->outputs - output)};
   bool is_finite = true;
   for (int64_t i = 0; i < tiles; i++, at.x += w->tile, products += w->block_outputs) {
@@ -146,9 +165,11 @@ static void convolve_blocks(void *context, int64_t begin, int64_t end, int worke
   const tg_winograd_blocks *w = &run->c->winograd;
   char *scratch = tg_scratch(run->frame, worker);
   for (int64_t task = begin; task < end; task++) {
-    const int64_t first = task / output_blocks(run->c) * w->block_tiles, block = task % output_blocks(run->c);
+    const int64_t first = task / output_blocks(run->c) * w->block_tiles,
+                  block = task % output_blocks(run->c);
     const int64_t tiles = tg_min(w->block_tiles, tile_count(run->c) - first);
-    if (shared->first_tile_held[worker] != first) transform_inputs(run, first, tiles, (float *)(scratch + w->inputs));
+    if (shared->first_tile_held[worker] != first)
+      transform_inputs(run, first, tiles, (float *)(scratch + w->inputs));
     shared->first_tile_held[worker] = first;
     multiply_positions(run, tiles, block, scratch);
     for (int64_t done = 0, count; done < tiles; done += count) {
@@ -163,6 +184,7 @@ void tg_convolve_by_winograd(tg_convolution_run *run) {
   const tg_convolution *c = run->c;
   int64_t held[TG_MAX_THREADS];
   for (int worker = 0; worker < run->frame->threads; worker++) held[worker] = -1;
-  tg_parallel_for(run->frame, tg_ceil_div(tile_count(c), c->winograd.block_tiles) * output_blocks(c),
+  tg_parallel_for(run->frame,
+                  tg_ceil_div(tile_count(c), c->winograd.block_tiles) * output_blocks(c),
                   c->nanoseconds, convolve_blocks, &(winograd_run){run, held});
 }

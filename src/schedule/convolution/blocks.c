@@ -52,18 +52,21 @@ static double winograd_cycles(const tg_convolution *c, int tile, bool is_frozen)
   const tg_gemm_kernel *kernel = tg_gemm_kernel_for(TG_F32);
   const double positions = (tile + 2) * (tile + 2), tiles = (double)tile_count(c, tile);
   const double outputs = vectors_of(kernel, c->outputs), vectors = (double)c->inputs * outputs;
-  const double cycles = tiles * positions * (vectors * 0.56 + 3 * (vectors_of(kernel, c->inputs) + outputs));
+  const double cycles =
+      tiles * positions * (vectors * 0.56 + 3 * (vectors_of(kernel, c->inputs) + outputs));
   if (is_frozen) return with_weights(cycles, vectors * positions * kernel->lanes * sizeof(float));
   return cycles + vectors * (positions * 2.5 + 60);
 }
 
 int tg_winograd_tile(const tg_convolution *c, bool is_frozen) {
-  const bool is_plain = c->y.stride == 1 && c->x.stride == 1 && c->y.dilation == 1 && c->x.dilation == 1;
+  const bool is_plain =
+      c->y.stride == 1 && c->x.stride == 1 && c->y.dilation == 1 && c->x.dilation == 1;
   if (!is_plain || c->y.taps != 3 || c->x.taps != 3 || c->groups > 1 || c->out.dtype == TG_F64 ||
       c->inputs < 16 || c->outputs < 8)
     return 0;
   const int tile = winograd_cycles(c, 2, is_frozen) < winograd_cycles(c, 4, is_frozen) ? 2 : 4;
-  return T("TILE", 1.1 * winograd_cycles(c, tile, is_frozen) < direct_cycles(c, is_frozen) ? tile : 0);
+  return T("TILE",
+           1.1 * winograd_cycles(c, tile, is_frozen) < direct_cycles(c, is_frozen) ? tile : 0);
 }
 
 bool tg_merges_taps(const tg_convolution *c) {
@@ -78,7 +81,8 @@ static int64_t staging_bytes(const tg_convolution *c) {
 static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   tg_direct_blocks *d = &c->direct;
   const tg_gemm_kernel *kernel = d->kernel = tg_gemm_kernel_for(c->out.dtype);
-  const int64_t bytes = element_bytes(c), most = T("PB", PANEL_BYTES) / (kernel->panel_columns * bytes);
+  const int64_t bytes = element_bytes(c),
+                most = T("PB", PANEL_BYTES) / (kernel->panel_columns * bytes);
   d->taps_per_segment = tg_merges_taps(c) ? c->x.taps : 1;
   d->segments = tap_count(c) / d->taps_per_segment, d->depth = c->inputs * d->taps_per_segment;
   d->block_depth = d->depth;
@@ -96,7 +100,9 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   d->zeros = reserve(&used, d->block_depth * bytes);
   d->edges = reserve(&used, d->taps_per_segment > 1 ? segments * d->depth * bytes : 0);
   d->sums = reserve(&used, d->block_pixels * kernel->panel_columns * kernel->sum_bytes);
-  d->panel = reserve(&used, is_packed ? 0 : d->block_segments * tg_panel_bytes(kernel, d->block_depth, kernel->panel_columns));
+  d->panel = reserve(&used, is_packed ? 0
+                                      : d->block_segments * tg_panel_bytes(kernel, d->block_depth,
+                                                                           kernel->panel_columns));
   d->staging = reserve(&used, staging_bytes(c));
   return used;
 }
@@ -105,8 +111,10 @@ int64_t tg_block_directly(tg_convolution *c, bool is_frozen, int64_t *packed_byt
   const bool is_packed = is_frozen || pixel_count(c) > 768;
   const int64_t scratch = lay_out_direct(c, is_packed);
   const tg_direct_blocks *d = &c->direct;
-  *packed_bytes = is_packed ? c->groups * d->segments * tg_panel_bytes(d->kernel, d->depth, c->outputs) : 0;
-  c->method = TG_CONVOLVE_DIRECT, c->nanoseconds = direct_cycles(c, is_frozen) / CYCLES_PER_NANOSECOND;
+  *packed_bytes =
+      is_packed ? c->groups * d->segments * tg_panel_bytes(d->kernel, d->depth, c->outputs) : 0;
+  c->method = TG_CONVOLVE_DIRECT,
+  c->nanoseconds = direct_cycles(c, is_frozen) / CYCLES_PER_NANOSECOND;
   return scratch;
 }
 
@@ -119,12 +127,14 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
   const int64_t tiles = tile_count(c, tile), size = sizeof(float);
   w->transforms = TG_KERNELS(tg_winograd_kernels)->choose(tile, c->out.dtype);
   w->tile = tile, w->positions = (tile + 2) * (tile + 2);
-  w->tiles_down = tg_ceil_div(c->y.outputs, tile), w->tiles_across = tg_ceil_div(c->x.outputs, tile);
+  w->tiles_down = tg_ceil_div(c->y.outputs, tile),
+  w->tiles_across = tg_ceil_div(c->x.outputs, tile);
   w->block_outputs = tg_min(T("BO", kernel->panel_columns), tg_round_up(c->outputs, kernel->lanes));
 
   /* Live weights that would be read only once or twice are transformed as they are needed. */
   const int64_t filter_bytes = w->positions * c->inputs * c->outputs * size;
-  const bool is_packed = T("PACKED", is_frozen || tiles > 128 || (tiles > 32 && filter_bytes < 2 << 20));
+  const bool is_packed =
+      T("PACKED", is_frozen || tiles > 128 || (tiles > 32 && filter_bytes < 2 << 20));
   const int64_t most_tiles = T("BT", !is_packed || filter_bytes > 4 << 20 ? 66 : 30);
   w->block_tiles = even_part(tiles, most_tiles, tiles > 4 * most_tiles ? kernel->tile_rows : 1);
   w->block_inputs = even_part(c->inputs, T("BI", is_packed ? 256 : 32), 16);
@@ -132,14 +142,16 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
   w->filter_stride = position_stride(w->block_inputs * w->block_outputs);
   w->product_stride = position_stride(w->block_tiles * w->block_outputs);
 
-  const int64_t blocks = tg_ceil_div(c->inputs, w->block_inputs), block_bytes = w->positions * w->filter_stride * size;
+  const int64_t blocks = tg_ceil_div(c->inputs, w->block_inputs),
+                block_bytes = w->positions * w->filter_stride * size;
   int64_t used = lay_out_direct(c, false);
   w->staging = c->direct.staging;
   w->inputs = reserve(&used, blocks * w->positions * w->input_stride * size);
   w->products = reserve(&used, w->positions * w->product_stride * size);
   w->filters = reserve(&used, is_packed ? 0 : block_bytes);
   *packed_bytes = is_packed ? blocks * tg_ceil_div(c->outputs, w->block_outputs) * block_bytes : 0;
-  c->method = TG_CONVOLVE_WINOGRAD, c->nanoseconds = winograd_cycles(c, tile, is_frozen) / CYCLES_PER_NANOSECOND;
+  c->method = TG_CONVOLVE_WINOGRAD,
+  c->nanoseconds = winograd_cycles(c, tile, is_frozen) / CYCLES_PER_NANOSECOND;
   return used;
 }
 
@@ -157,7 +169,8 @@ int64_t tg_block_planes(tg_convolution *c) {
   const int64_t panels = tg_ceil_div(c->y.outputs * c->x.outputs, kernel->panel_columns);
   choose_copies(c, &p->gather, &p->fill);
   p->block_inputs = even_part(c->inputs, T("PD", 512) / tap_count(c), 1);
-  p->block_outputs = even_part(c->outputs, panels < 16 ? tg_max(96, c->outputs * panels / 16) : 2048, kernel->tile_rows);
+  p->block_outputs = even_part(
+      c->outputs, panels < 16 ? tg_max(96, c->outputs * panels / 16) : 2048, kernel->tile_rows);
   c->method = TG_CONVOLVE_PLANAR, c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
   return tg_panel_bytes(kernel, p->block_inputs * tap_count(c), kernel->panel_columns);
 }
@@ -184,9 +197,11 @@ int64_t tg_block_planar_stencil(tg_convolution *c) {
   const double width = (double)(c->x.taps - 1) * (double)c->x.dilation + 256 * (double)c->x.stride;
   if (height * width * (double)(c->inputs * bytes) > 16 << 20) return -1;
   s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, c->inputs > 4 ? 128 : 256, 32));
-  s->pitch = tg_round_up(s->block_columns + (c->x.taps - 1) * c->x.dilation / c->x.stride, TG_ALIGNMENT / bytes);
+  s->pitch = tg_round_up(s->block_columns + (c->x.taps - 1) * c->x.dilation / c->x.stride,
+                         TG_ALIGNMENT / bytes);
   const int64_t row_bytes = c->inputs * c->x.stride * s->pitch * bytes;
-  s->block_rows = tg_min(c->y.outputs, even_part(c->y.outputs, tg_max(8, most / row_bytes / c->y.stride), 4));
+  s->block_rows =
+      tg_min(c->y.outputs, even_part(c->y.outputs, tg_max(8, most / row_bytes / c->y.stride), 4));
   s->staged_rows = (s->block_rows - 1) * c->y.stride + (c->y.taps - 1) * c->y.dilation + 1;
   s->padding_bits = s->kind == TG_STENCIL_MAX ? tg_encode_float(c->out.dtype, -INFINITY) : 0;
   choose_copies(c, &s->gather, &s->fill);

@@ -1,5 +1,5 @@
-/* Choosing the blocks of each method of convolution. Each function fills in the method's part of the
- * detail and its time, and returns the bytes of scratch that it needs. */
+/* Choosing the blocks of each method of convolution. Each function fills in the method's part of
+ * the detail and its time, and returns the bytes of scratch that it needs. */
 #pragma once
 
 #include "plan/convolution.h"

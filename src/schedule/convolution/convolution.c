@@ -17,7 +17,8 @@ static void drop_unused_steps(tg_slide *slide) {
   if (slide->taps <= 1) slide->dilation = 1;
 }
 
-static tg_convolution *start_detail(tg_scheduler *s, const tg_op *op, const int64_t taps[2], int64_t groups) {
+static tg_convolution *start_detail(tg_scheduler *s, const tg_op *op, const int64_t taps[2],
+                                    int64_t groups) {
   tg_convolution *c = TG_NEW(tg_plan_scope(s), tg_convolution);
   c->y = slide_of(op, 0, taps[0]), c->x = slide_of(op, 1, taps[1]), c->groups = groups;
   c->inputs = tg_operand_type(op, 0)->dims[TG_CHANNEL] / groups;
@@ -31,10 +32,12 @@ static tg_step *add_step(tg_scheduler *s, tg_convolution *c, int64_t scratch_byt
   tg_step *step = tg_add_step(s, has_weights ? TG_STEP_CONVOLUTION : TG_STEP_POOLING, c);
   tg_step_reads(s, step, &c->input);
   if (c->packed.buffer) tg_step_reads(s, step, &c->packed);
-  if (has_weights && (!c->packed.buffer || c->method == TG_CONVOLVE_WINOGRAD)) tg_step_reads(s, step, &c->weights);
+  if (has_weights && (!c->packed.buffer || c->method == TG_CONVOLVE_WINOGRAD))
+    tg_step_reads(s, step, &c->weights);
   tg_step_writes(s, step, &c->out);
   step->scratch_bytes = scratch_bytes;
-  step->flops = (1 + has_weights) * (double)tg_view_count(&c->out) * (double)(c->inputs * c->y.taps * c->x.taps);
+  step->flops = (1 + has_weights) * (double)tg_view_count(&c->out) *
+                (double)(c->inputs * c->y.taps * c->x.taps);
   return step;
 }
 
@@ -62,7 +65,8 @@ static void repeat_channels(tg_scheduler *s, tg_convolution *c) {
   repeated.dims[repeated.rank] = c->outputs, repeated.strides[repeated.rank++] = 0;
   repeated = stored_in_order(s, &repeated, TG_INTS(0, 1, 2, 3, 4));
   c->groups *= c->outputs, c->outputs = 1;
-  c->input = tg_dense_view(repeated.buffer, repeated.dtype, TG_INTS(repeated.dims[0], c->y.inputs, c->x.inputs, c->groups));
+  c->input = tg_dense_view(repeated.buffer, repeated.dtype,
+                           TG_INTS(repeated.dims[0], c->y.inputs, c->x.inputs, c->groups));
 }
 
 static tg_step *add_depthwise(tg_scheduler *s, tg_convolution *c) {
@@ -93,7 +97,8 @@ static tg_step *add_product(tg_scheduler *s, tg_convolution *c, bool is_frozen) 
 
 static bool is_pointwise(const tg_convolution *c) {
   for (const tg_slide *slide = &c->y; slide; slide = slide == &c->y ? &c->x : NULL)
-    if (slide->taps > 1 || slide->stride > 1 || slide->pad || slide->outputs != slide->inputs) return false;
+    if (slide->taps > 1 || slide->stride > 1 || slide->pad || slide->outputs != slide->inputs)
+      return false;
   return c->groups == 1 && !T("NOMM", 0);
 }
 
@@ -106,8 +111,10 @@ static tg_view reshaped(tg_view view, tg_ints dims) {
 /* Its input and its output are dense. With `is_result`, the output may be given an epilogue. */
 static void add_channels_last(tg_scheduler *s, tg_convolution *c, bool is_frozen, bool is_result) {
   if (is_result && is_pointwise(c)) {
-    const tg_view pixels = reshaped(c->input, TG_INTS(tg_view_count(&c->input) / c->inputs, c->inputs));
-    const tg_view filters = reshaped(tg_permute_view(&c->weights, TG_INTS(1, 0, 2, 3)), TG_INTS(c->inputs, c->outputs));
+    const tg_view pixels =
+        reshaped(c->input, TG_INTS(tg_view_count(&c->input) / c->inputs, c->inputs));
+    const tg_view filters =
+        reshaped(tg_permute_view(&c->weights, TG_INTS(1, 0, 2, 3)), TG_INTS(c->inputs, c->outputs));
     tg_add_matmul(s, &c->out, &pixels, &filters, is_frozen);
     return;
   }
@@ -150,7 +157,8 @@ static bool add_planar_stencil(tg_scheduler *s, const tg_op *op, tg_convolution 
 }
 
 static bool add_planar_matmul(tg_scheduler *s, const tg_convolution *c) {
-  const tg_view in = tg_permute_view(&c->input, TG_INTS(0, 3, 1, 2)), out = tg_permute_view(&c->out, TG_INTS(0, 3, 1, 2));
+  const tg_view in = tg_permute_view(&c->input, TG_INTS(0, 3, 1, 2)),
+                out = tg_permute_view(&c->out, TG_INTS(0, 3, 1, 2));
   if (!is_pointwise(c) || !tg_is_dense(&in) || !tg_is_dense(&out)) return false;
   const int64_t images = in.dims[TG_IMAGE], pixels = c->y.inputs * c->x.inputs;
   const tg_view filters = reshaped(c->weights, TG_INTS(1, c->outputs, c->inputs));
@@ -164,7 +172,9 @@ static bool add_planar(tg_scheduler *s, const tg_op *op, tg_convolution *c, bool
   const int64_t taps = c->y.taps * c->x.taps;
   c->stencil.kind = TG_STENCIL_ONE_WEIGHT;
   if (c->outputs <= T("PO", 3) && taps > 1) return add_planar_stencil(s, op, c);
-  if (tg_bytes_of(c->out.dtype) < 4 || taps > 256 || tg_winograd_tile(c, is_frozen) || T("NOPLANAR", 0)) return false;
+  if (tg_bytes_of(c->out.dtype) < 4 || taps > 256 || tg_winograd_tile(c, is_frozen) ||
+      T("NOPLANAR", 0))
+    return false;
   c->input = tg_operand_view(s, op->operands[0]);
   c->weights = tg_operand_view(s, op->operands[1]);
   if (!tg_has_dense_filters(c)) c->weights = stored_in_order(s, &c->weights, TG_INTS(0, 1, 2, 3));
@@ -183,8 +193,8 @@ static void use_dense_images(tg_scheduler *s, const tg_op *op, tg_convolution *c
   c->out = with_dense_strides(tg_dense_result(s, op->results[0]));
 }
 
-/* Outputs `phase`, `phase + stride` and so on of a transposed convolution are a plain convolution by
- * some of its taps, backwards. This narrows the slide and the views to them. */
+/* Outputs `phase`, `phase + stride` and so on of a transposed convolution are a plain convolution
+ * by some of its taps, backwards. This narrows the slide and the views to them. */
 static void take_phase(tg_slide *slide, int64_t phase, tg_view *weights, tg_view *out, int side) {
   int64_t common = slide->stride;
   for (int64_t rest = slide->dilation, next; rest; common = rest, rest = next) next = common % rest;
@@ -194,8 +204,11 @@ static void take_phase(tg_slide *slide, int64_t phase, tg_view *weights, tg_view
   weights->offset += last * weights->strides[TG_FILTER_Y + side];
   weights->strides[TG_FILTER_Y + side] *= -tap_step;
   out->offset += phase * out->strides[TG_Y + side], out->strides[TG_Y + side] *= slide->stride;
-  *slide = (tg_slide){.inputs = slide->inputs, .outputs = tg_ceil_div(slide->outputs - phase, slide->stride),
-                      .taps = last / tap_step + 1, .stride = 1, .dilation = slide->dilation / common,
+  *slide = (tg_slide){.inputs = slide->inputs,
+                      .outputs = tg_ceil_div(slide->outputs - phase, slide->stride),
+                      .taps = last / tap_step + 1,
+                      .stride = 1,
+                      .dilation = slide->dilation / common,
                       .pad = (last * slide->dilation - phase - slide->pad) / slide->stride};
   weights->dims[TG_FILTER_Y + side] = slide->taps, out->dims[TG_Y + side] = slide->outputs;
 }
@@ -203,9 +216,11 @@ static void take_phase(tg_slide *slide, int64_t phase, tg_view *weights, tg_view
 /* [group * input, output, y, x] as [group * output, input, y, x]. */
 static tg_view swap_channels(tg_scheduler *s, const tg_convolution *c, tg_view weights) {
   if (c->groups == 1) return tg_permute_view(&weights, TG_INTS(1, 0, 2, 3));
-  const tg_view split = reshaped(weights, TG_INTS(c->groups, c->inputs, c->outputs, c->y.taps, c->x.taps));
+  const tg_view split =
+      reshaped(weights, TG_INTS(c->groups, c->inputs, c->outputs, c->y.taps, c->x.taps));
   const tg_view stored = stored_in_order(s, &split, TG_INTS(3, 4, 1, 0, 2));
-  weights = tg_dense_view(stored.buffer, stored.dtype, TG_INTS(c->y.taps, c->x.taps, c->inputs, c->groups * c->outputs));
+  weights = tg_dense_view(stored.buffer, stored.dtype,
+                          TG_INTS(c->y.taps, c->x.taps, c->inputs, c->groups * c->outputs));
   return tg_permute_view(&weights, TG_INTS(3, 2, 0, 1));
 }
 
@@ -232,7 +247,8 @@ static int64_t phase_count(const tg_slide *slide) {
   return count;
 }
 
-static void add_transposed(tg_scheduler *s, const tg_op *op, tg_convolution *whole, bool is_frozen) {
+static void add_transposed(tg_scheduler *s, const tg_op *op, tg_convolution *whole,
+                           bool is_frozen) {
   whole->input = with_dense_strides(tg_dense_operand(s, op->operands[0]));
   whole->weights = swap_channels(s, whole, tg_operand_view(s, op->operands[1]));
   const tg_view result = tg_result_view(s, op->results[0]);
@@ -251,7 +267,8 @@ static void add_transposed(tg_scheduler *s, const tg_op *op, tg_convolution *who
 }
 
 bool tg_plan_convolution(tg_scheduler *s, const tg_op *op) {
-  tg_convolution *c = start_detail(s, op, tg_operand_type(op, 1)->dims + TG_FILTER_Y, tg_get_int(op, TG_KEY_GROUPS));
+  tg_convolution *c = start_detail(s, op, tg_operand_type(op, 1)->dims + TG_FILTER_Y,
+                                   tg_get_int(op, TG_KEY_GROUPS));
   const bool is_frozen = tg_is_frozen(s, op->operands[1]);
   if (op->code == TG_OP_TTNN_CONV_TRANSPOSE2D) {
     add_transposed(s, op, c, is_frozen);
@@ -264,7 +281,8 @@ bool tg_plan_convolution(tg_scheduler *s, const tg_op *op) {
 }
 
 bool tg_plan_pooling(tg_scheduler *s, const tg_op *op) {
-  const int64_t *taps = tg_get_ints(op, TG_KEY_KERNEL_SIZE).at, divisor = tg_get_int(op, TG_KEY_DIVISOR_OVERRIDE);
+  const int64_t *taps = tg_get_ints(op, TG_KEY_KERNEL_SIZE).at,
+                divisor = tg_get_int(op, TG_KEY_DIVISOR_OVERRIDE);
   tg_convolution *c = start_detail(s, op, taps, tg_result_type(op)->dims[TG_CHANNEL]);
   c->stencil.kind = op->code == TG_OP_TTNN_MAX_POOL2D ? TG_STENCIL_MAX : TG_STENCIL_AVERAGE;
   c->stencil.divisor = divisor ? (double)divisor : (double)taps[0] * (double)taps[1];

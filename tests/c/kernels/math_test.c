@@ -12,7 +12,9 @@ enum { COUNT = 1 << 17 };
 static void *apply(tg_scope *scope, const char *op, tg_dtype from, void *data, tg_dtype to) {
   const char *x = tg_format(scope, "tensor<%dx%s>", COUNT, tg_dtypes[from].name);
   const char *y = tg_format(scope, "tensor<%dx%s>", COUNT, tg_dtypes[to].name);
-  const char *text = tg_format(scope, "func.func @main(%%x: %s) -> %s {\n%%y = %s : (%s) -> %s\nreturn %%y : %s\n}", x, y, op, x, y, y);
+  const char *text = tg_format(
+      scope, "func.func @main(%%x: %s) -> %s {\n%%y = %s : (%s) -> %s\nreturn %%y : %s\n}", x, y,
+      op, x, y, y);
   const tg_array input = {.data = data, .shape = {from, 1, {COUNT}}};
   tg_array output = {.data = tg_allocate(scope, COUNT, tg_bytes_of(to)), .shape = {to, 1, {COUNT}}};
   tg_executable *executable = compile_text(text, NULL);
@@ -23,7 +25,8 @@ static void *apply(tg_scope *scope, const char *op, tg_dtype from, void *data, t
 
 /* Half are spread over all bit patterns, and half over the range in which the functions bend. */
 static float *sample_floats(tg_scope *scope) {
-  static const float specials[] = {0, -0.0F, INFINITY, -INFINITY, NAN, 0x1p-149F, 1, 88.72F, 88.73F, -103.9F};
+  static const float specials[] = {0,         -0.0F, INFINITY, -INFINITY, NAN,
+                                   0x1p-149F, 1,     88.72F,   88.73F,    -103.9F};
   float *x = TG_NEW_ARRAY(scope, float, COUNT);
   for (uint32_t i = 0; i < COUNT; i++) {
     const uint32_t bits = i * 2654435761U;
@@ -36,9 +39,13 @@ static float *sample_floats(tg_scope *scope) {
 static double logistic(double x) { return 1 / (1 + exp(-x)); }
 static double silu(double x) { return x * logistic(x); }
 static double gelu(double x) { return x * erfc(-x / sqrt(2)) / 2; }
-static double gelu_tanh(double x) { return x * logistic(sqrt(8 / M_PI) * (x + 0.044715 * x * x * x)); }
+static double gelu_tanh(double x) {
+  return x * logistic(sqrt(8 / M_PI) * (x + 0.044715 * x * x * x));
+}
 
-static bool is_same(double a, double b) { return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b); }
+static bool is_same(double a, double b) {
+  return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
+}
 
 TEST(functions_keep_to_their_stated_errors) {
   static const struct {
@@ -59,10 +66,12 @@ TEST(functions_keep_to_their_stated_errors) {
   for (size_t f = 0; f < TG_COUNT_OF(functions); f++) {
     const float *y = apply(scope, functions[f].op, TG_F32, x, TG_F32);
     for (int i = 0; i < COUNT; i++) {
-      const double exact = functions[f].exact(x[i]), scale = functions[f].is_relative_to_x ? x[i] : exact;
+      const double exact = functions[f].exact(x[i]),
+                   scale = functions[f].is_relative_to_x ? x[i] : exact;
       const bool is_special = x[i] == 0 || !isfinite((float)exact) || !isfinite(x[i]);
       if (is_special ? !is_same((float)exact, y[i])
-                     : !(fabs(y[i] - exact) <= ldexp(functions[f].ulps, (int)tg_max(ilogb(scale), -126) - 23)))
+                     : !(fabs(y[i] - exact) <=
+                         ldexp(functions[f].ulps, (int)tg_max(ilogb(scale), -126) - 23)))
         fail_msg("%s of %a is %a, not %a", functions[f].op, x[i], y[i], exact);
     }
   }
@@ -81,12 +90,14 @@ TEST(narrow_floats_widen_exactly_and_round_to_even) {
     memcpy(x + COUNT / 2, sample_floats(scope), COUNT / 2 * sizeof *x);
     const uint16_t *y = apply(scope, "stablehlo.convert %x", TG_F32, x, dtype);
     for (int i = 0; i < COUNT; i++)
-      assert_true(is_same(tg_decode_float(dtype, y[i]), tg_decode_float(dtype, tg_encode_float(dtype, x[i]))));
+      assert_true(is_same(tg_decode_float(dtype, y[i]),
+                          tg_decode_float(dtype, tg_encode_float(dtype, x[i]))));
   }
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(functions_keep_to_their_stated_errors),
-                                     cmocka_unit_test(narrow_floats_widen_exactly_and_round_to_even)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(functions_keep_to_their_stated_errors),
+      cmocka_unit_test(narrow_floats_widen_exactly_and_round_to_even)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

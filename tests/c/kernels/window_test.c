@@ -43,7 +43,8 @@ static window random_window(int longest, bool is_plain) {
 static const char *type_text(tg_scope *scope, const tg_shape *shape) {
   tg_text text = {.scope = scope};
   for (int d = 0; d < shape->rank; d++) tg_print(&text, "%dx", (int)shape->dims[d]);
-  return tg_format(scope, "tensor<%s%s>", shape->rank ? text.data : "", tg_dtypes[shape->dtype].name);
+  return tg_format(scope, "tensor<%s%s>", shape->rank ? text.data : "",
+                   tg_dtypes[shape->dtype].name);
 }
 
 /* "1, 2, 3" from one field of each window, and "[0, 1], ..." from their padding. */
@@ -67,7 +68,9 @@ static tg_array random_array(tg_scope *scope, tg_shape shape, bool has_specials)
   tg_array array = {.data = tg_allocate_data(scope, tg_shape_bytes(&shape)), .shape = shape};
   for (int64_t i = 0; i < count; i++) {
     const double value = has_specials && pick((int)count) < 2 ? specials[pick(3)] : between(-3, 3);
-    tg_store_bits(shape.dtype, array.data, i, tg_is_float(shape.dtype) ? tg_encode_float(shape.dtype, value) : (uint64_t)(int)value);
+    tg_store_bits(shape.dtype, array.data, i,
+                  tg_is_float(shape.dtype) ? tg_encode_float(shape.dtype, value)
+                                           : (uint64_t)(int)value);
   }
   return array;
 }
@@ -79,7 +82,8 @@ static tg_array run(const trial *t, const tg_array *inputs, tg_options options) 
   tg_array result = random_array(t->scope, t->result, false);
   tg_program *program = NULL;
   tg_executable *executable = NULL;
-  if (tg_program_read("window", t->text, strlen(t->text), &program) || tg_compile(program, &options, &executable) ||
+  if (tg_program_read("window", t->text, strlen(t->text), &program) ||
+      tg_compile(program, &options, &executable) ||
       tg_run(executable, inputs, 2 - freezes, &result, 1))
     fail_msg("%s\n%s", tg_last_error(), t->text);
   tg_executable_release(executable);
@@ -90,26 +94,33 @@ static tg_array run(const trial *t, const tg_array *inputs, tg_options options) 
 /* Only Winograd's method rounds, and the tolerance is for it. */
 static void check(const trial *t) {
   const tg_dtype dtype = t->result.dtype;
-  const tg_array inputs[] = {random_array(t->scope, t->inputs[0], t->has_specials), random_array(t->scope, t->inputs[1], false)};
+  const tg_array inputs[] = {random_array(t->scope, t->inputs[0], t->has_specials),
+                             random_array(t->scope, t->inputs[1], false)};
   const tg_array want = run(t, inputs, (tg_options){.reference = true});
   const tg_array got = run(t, inputs, (tg_options){.threads = 1, .verify = true});
   const tg_array threaded = run(t, inputs, (tg_options){.threads = 3});
   const double last_place = tg_is_float(dtype) ? ldexp(1, -tg_dtypes[dtype].mantissa_bits) : 0;
   for (int64_t i = 0; i < tg_shape_count(&t->result); i++) {
     const double x = tg_load_real(dtype, got.data, i), y = tg_load_real(dtype, want.data, i);
-    if (isfinite(y) ? !(fabs(x - y) <= 5e-3 + last_place * fabs(y)) : x != y && !(isnan(x) && isnan(y)))
+    if (isfinite(y) ? !(fabs(x - y) <= 5e-3 + last_place * fabs(y))
+                    : x != y && !(isnan(x) && isnan(y)))
       fail_msg("element %d is %g, not %g (frozen: %d)\n%s", (int)i, x, y, t->freezes, t->text);
   }
   assert_memory_equal(got.data, threaded.data, tg_shape_bytes(&t->result));
 }
 
 /* Lays out sizes named [first, second, 0, 1, ...] with the features first, last or anywhere. */
-static const char *lay_out(trial *t, tg_shape *shape, const char *names, const int *sizes, int style) {
+static const char *lay_out(trial *t, tg_shape *shape, const char *names, const int *sizes,
+                           int style) {
   const int rank = shape->rank;
   int order[MOST_SIDES + 2];
   for (int d = 0; d < rank; d++) order[d] = d;
   for (int d = 0; style && d < rank; d++) {
-    if (style == 1) order[d] = names[0] == 'o' ? (d < rank - 2 ? d + 2 : rank - 1 - d) : d == 0 ? 0 : d == rank - 1 ? 1 : d + 1;
+    if (style == 1)
+      order[d] = names[0] == 'o' ? (d < rank - 2 ? d + 2 : rank - 1 - d)
+                 : d == 0        ? 0
+                 : d == rank - 1 ? 1
+                                 : d + 1;
     const int other = style == 2 ? pick(d + 1) : d, moved = order[other];
     order[other] = order[d], order[d] = moved;
   }
@@ -127,8 +138,11 @@ static tg_dtype random_dtype(void) {
 }
 
 static void write_function(trial *t, const char *body) {
-  const char *x = type_text(t->scope, &t->inputs[0]), *w = type_text(t->scope, &t->inputs[1]), *y = type_text(t->scope, &t->result);
-  t->text = tg_format(t->scope, "func.func @main(%%x: %s, %%w: %s loc(\"w\")) -> %s {\n%s\nreturn %%y : %s\n}", x, w, y, body, y);
+  const char *x = type_text(t->scope, &t->inputs[0]), *w = type_text(t->scope, &t->inputs[1]),
+             *y = type_text(t->scope, &t->result);
+  t->text = tg_format(
+      t->scope, "func.func @main(%%x: %s, %%w: %s loc(\"w\")) -> %s {\n%s\nreturn %%y : %s\n}", x,
+      w, y, body, y);
 }
 
 typedef struct channels {
@@ -138,31 +152,41 @@ typedef struct channels {
 static void check_convolution(trial *t, channels n, const window *windows, int sides) {
   const int batch_groups = one_in(6, n.groups, 1), style = pick(5) / 2;
   int image[MOST_SIDES + 2] = {n.images * batch_groups, n.inputs * n.groups / batch_groups};
-  int weights[MOST_SIDES + 2] = {n.outputs * n.groups, n.inputs}, result[MOST_SIDES + 2] = {n.images, weights[0]};
+  int weights[MOST_SIDES + 2] = {n.outputs * n.groups, n.inputs},
+                           result[MOST_SIDES + 2] = {n.images, weights[0]};
   for (int d = 0; d < sides; d++)
-    image[2 + d] = windows[d].input, weights[2 + d] = windows[d].size, result[2 + d] = window_count(windows[d]);
+    image[2 + d] = windows[d].input, weights[2 + d] = windows[d].size,
+              result[2 + d] = window_count(windows[d]);
   t->inputs[0] = t->inputs[1] = t->result = (tg_shape){.dtype = random_dtype(), .rank = sides + 2};
   t->freezes = pick(2), t->has_specials = pick(4) == 0 && t->result.dtype != TG_I8;
   const char *image_layout = lay_out(t, &t->inputs[0], "bf012", image, style);
-  const char *weights_layout = lay_out(t, &t->inputs[1], "oi012", weights, one_in(3, pick(3), style));
-  const char *result_layout = lay_out(t, &t->result, "bf012", result, style), *y = type_text(t->scope, &t->result);
+  const char *weights_layout =
+      lay_out(t, &t->inputs[1], "oi012", weights, one_in(3, pick(3), style));
+  const char *result_layout = lay_out(t, &t->result, "bf012", result, style),
+             *y = type_text(t->scope, &t->result);
   const char *x = type_text(t->scope, &t->inputs[0]);
   const bool has_epilogue = pick(2);
-  write_function(t, tg_format(t->scope,
-      "%%%c = stablehlo.convolution(%%x, %%w) dim_numbers = [%s]x[%s]->[%s], window = {stride = [%s], "
-      "pad = [%s], lhs_dilate = [%s], rhs_dilate = [%s], reverse = [%s]} {batch_group_count = %d : i64, "
-      "feature_group_count = %d : i64} : (%s, %s) -> %s\n%s%s",
-      has_epilogue ? 'c' : 'y', image_layout, weights_layout, result_layout, LIST(stride), LIST(low), LIST(base_dilation), LIST(dilation), LIST(reversed),
-      batch_groups, n.groups / batch_groups, x, type_text(t->scope, &t->inputs[1]), y,
-      has_epilogue ? "%y = stablehlo.negate %c : " : "", has_epilogue ? y : ""));
+  write_function(
+      t, tg_format(t->scope,
+                   "%%%c = stablehlo.convolution(%%x, %%w) dim_numbers = [%s]x[%s]->[%s], window = "
+                   "{stride = [%s], "
+                   "pad = [%s], lhs_dilate = [%s], rhs_dilate = [%s], reverse = [%s]} "
+                   "{batch_group_count = %d : i64, "
+                   "feature_group_count = %d : i64} : (%s, %s) -> %s\n%s%s",
+                   has_epilogue ? 'c' : 'y', image_layout, weights_layout, result_layout,
+                   LIST(stride), LIST(low), LIST(base_dilation), LIST(dilation), LIST(reversed),
+                   batch_groups, n.groups / batch_groups, x, type_text(t->scope, &t->inputs[1]), y,
+                   has_epilogue ? "%y = stablehlo.negate %c : " : "", has_epilogue ? y : ""));
   check(t);
 }
 
 static void check_random_convolution(trial *t) {
   const int sides = one_in(4, between(1, MOST_SIDES), 2), longest = sides == 3 ? 5 : 10;
   window windows[MOST_SIDES];
-  for (int d = 0; d < sides; d++) windows[d] = random_window(d == sides - 1 ? one_in(3, 40, longest) : longest, false);
-  channels n = {one_in(40, 0, between(1, 2)), one_in(3, between(2, 3), 1), between(1, one_in(3, 20, 4)), between(1, one_in(3, 70, 4))};
+  for (int d = 0; d < sides; d++)
+    windows[d] = random_window(d == sides - 1 ? one_in(3, 40, longest) : longest, false);
+  channels n = {one_in(40, 0, between(1, 2)), one_in(3, between(2, 3), 1),
+                between(1, one_in(3, 20, 4)), between(1, one_in(3, 70, 4))};
   if (pick(4) == 0) n = (channels){between(1, 2), between(2, 50), 1, one_in(4, 2, 1)};
   for (int d = 0, is_pointwise = pick(8) == 0; is_pointwise && d < sides; d++)
     windows[d] = (window){windows[d].input, 1, 1, 0, 0, 1, 1, 0};
@@ -177,13 +201,19 @@ static void check_random_3x3(trial *t) {
 /* Long along one of the ways in which work is split into blocks. */
 static void check_large_convolution(trial *t) {
   const int kind = pick(4), is_plain = pick(2), longest[] = {6, 50, 300, 300};
-  const window windows[] = {random_window(tg_min(longest[kind], 50), is_plain), random_window(longest[kind], is_plain)};
-  const channels n[] = {{1, 1, between(300, 1200), between(8, 70)}, {1, 1, 16, 17}, {1, 1, between(1, 6), between(1, 4)}, {1, 20, 1, 1}};
+  const window windows[] = {random_window(tg_min(longest[kind], 50), is_plain),
+                            random_window(longest[kind], is_plain)};
+  const channels n[] = {{1, 1, between(300, 1200), between(8, 70)},
+                        {1, 1, 16, 17},
+                        {1, 1, between(1, 6), between(1, 4)},
+                        {1, 20, 1, 1}};
   check_convolution(t, n[kind], windows, 2);
 }
 
-static const char *region_text(tg_scope *scope, const char *scalar, const char *op, const char *result) {
-  return tg_format(scope, "{^bb0(%%a: %s, %%b: %s): %%r = stablehlo.%s stablehlo.return %%r : %s}", scalar, scalar, op, result);
+static const char *region_text(tg_scope *scope, const char *scalar, const char *op,
+                               const char *result) {
+  return tg_format(scope, "{^bb0(%%a: %s, %%b: %s): %%r = stablehlo.%s stablehlo.return %%r : %s}",
+                   scalar, scalar, op, result);
 }
 
 static void check_random_pool(trial *t) {
@@ -198,21 +228,35 @@ static void check_random_pool(trial *t) {
     t->inputs[0].dims[d] = windows[d].input, t->result.dims[d] = window_count(windows[d]);
   }
   const tg_shape single = {.dtype = t->result.dtype}, pooled = t->result;
-  const char *scalar = type_text(t->scope, &single), *x = type_text(t->scope, &t->inputs[0]), *y = type_text(t->scope, &pooled);
-  const char *op = tg_format(t->scope, "%s %%a, %%b : %s", operators[is_gradient ? 1 : pick(3)], scalar);
+  const char *scalar = type_text(t->scope, &single), *x = type_text(t->scope, &t->inputs[0]),
+             *y = type_text(t->scope, &pooled);
+  const char *op =
+      tg_format(t->scope, "%s %%a, %%b : %s", operators[is_gradient ? 1 : pick(3)], scalar);
   const char *combiner = region_text(t->scope, scalar, op, scalar);
-  const char *attributes = tg_format(t->scope, "window_dimensions = array<i64: %s>, window_strides = array<i64: %s>, "
-      "padding = dense<[%s]> : tensor<%dx2xi64>", LIST(size), LIST(stride), LIST(low), sides);
-  t->has_specials = pick(3) == 0 && single.dtype != TG_I8, t->inputs[1] = is_gradient ? pooled : single;
+  const char *attributes =
+      tg_format(t->scope,
+                "window_dimensions = array<i64: %s>, window_strides = array<i64: %s>, "
+                "padding = dense<[%s]> : tensor<%dx2xi64>",
+                LIST(size), LIST(stride), LIST(low), sides);
+  t->has_specials = pick(3) == 0 && single.dtype != TG_I8,
+  t->inputs[1] = is_gradient ? pooled : single;
   if (is_gradient) {
     op = tg_format(t->scope, "compare GE, %%a, %%b : (%s, %s) -> tensor<i1>", scalar, scalar);
     t->result = t->inputs[0];
-    write_function(t, tg_format(t->scope, "%%z = stablehlo.constant dense<%s> : %s\n"
-        "%%y = \"stablehlo.select_and_scatter\"(%%x, %%w, %%z) (%s, %s) {%s} : (%s, %s, %s) -> %s",
-        single.dtype == TG_I8 ? "0" : "0.0", scalar, region_text(t->scope, scalar, op, "tensor<i1>"), combiner, attributes, x, y, scalar, x));
+    write_function(t, tg_format(t->scope,
+                                "%%z = stablehlo.constant dense<%s> : %s\n"
+                                "%%y = \"stablehlo.select_and_scatter\"(%%x, %%w, %%z) (%s, %s) "
+                                "{%s} : (%s, %s, %s) -> %s",
+                                single.dtype == TG_I8 ? "0" : "0.0", scalar,
+                                region_text(t->scope, scalar, op, "tensor<i1>"), combiner,
+                                attributes, x, y, scalar, x));
   } else {
-    write_function(t, tg_format(t->scope, "%%y = \"stablehlo.reduce_window\"(%%x, %%w) (%s) {%s, base_dilations = array<i64: %s>, "
-        "window_dilations = array<i64: %s>} : (%s, %s) -> %s", combiner, attributes, LIST(base_dilation), LIST(dilation), x, scalar, y));
+    write_function(t, tg_format(t->scope,
+                                "%%y = \"stablehlo.reduce_window\"(%%x, %%w) (%s) {%s, "
+                                "base_dilations = array<i64: %s>, "
+                                "window_dilations = array<i64: %s>} : (%s, %s) -> %s",
+                                combiner, attributes, LIST(base_dilation), LIST(dilation), x,
+                                scalar, y));
   }
   check(t);
 }
