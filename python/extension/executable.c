@@ -26,6 +26,7 @@ static PyObject *wrap_executable(tg_status status, tg_executable *executable, Py
   self->is_brief = tg_executable_statistics(executable).is_brief;
   self->program = Py_NewRef(program);
   self->options = Py_NewRef(options);
+  self->shapes = NULL;
   self->weights_owner = Py_NewRef(weights_owner);
   return (PyObject *)self;
 }
@@ -52,6 +53,7 @@ static void destroy(executable_object *self) {
   tg_executable_release(self->executable);
   Py_DECREF(self->program);
   Py_DECREF(self->options);
+  Py_XDECREF(self->shapes);
   Py_DECREF(self->weights_owner);
   PyObject_Free(self);
 }
@@ -78,7 +80,10 @@ static PyObject *specialise(executable_object *self, PyObject *shapes) {
   if (parsed == count)
     WITHOUT_GIL(status = tg_specialise(self->executable, inputs, count, &executable));
   PyMem_Free(inputs);
-  return wrap_executable(status, executable, self->program, self->options, self->weights_owner);
+  PyObject *sized =
+      wrap_executable(status, executable, self->program, self->options, self->weights_owner);
+  if (sized) ((executable_object *)sized)->shapes = Py_NewRef(shapes);
+  return sized;
 }
 
 static PyObject *profile(executable_object *self, PyObject *arguments, PyObject *keywords) {
@@ -97,8 +102,18 @@ static PyObject *profile(executable_object *self, PyObject *arguments, PyObject 
   return status == TG_OK ? take_string(table) : raise_status(status);
 }
 
+static PyObject *unpickle(PyObject *type, PyObject *arguments) {
+  PyObject *program, *options, *shapes;
+  if (!PyArg_ParseTuple(arguments, "OOO", &program, &options, &shapes)) return NULL;
+  PyObject *general = PyObject_CallFunctionObjArgs(type, program, options, NULL);
+  if (general && PyTuple_Check(shapes))
+    Py_SETREF(general, specialise((executable_object *)general, shapes));
+  return general;
+}
+
 static PyObject *reduce(executable_object *self, PyObject *Py_UNUSED(nothing)) {
-  return Py_BuildValue("O(OO)", &executable_type, self->program, self->options);
+  return Py_BuildValue("N(OOO)", PyObject_GetAttrString((PyObject *)&executable_type, "_unpickle"),
+                       self->program, self->options, self->shapes ? self->shapes : Py_None);
 }
 
 static PyObject *number_or_none(int64_t number) {
@@ -159,6 +174,7 @@ static PyMethodDef methods[] = {
      "Runs on two lists, of inputs and of outputs. Each item is an address, or has data_ptr().\n"
      "Nothing is checked: all must be row-major, and of the right shape and dtype."},
     {"profile", METHOD(profile), METH_VARARGS | METH_KEYWORDS, "A table of each step's time."},
+    {"_unpickle", unpickle, METH_VARARGS | METH_CLASS, NULL},
     {"__reduce__", METHOD(reduce), METH_NOARGS, NULL},
     {0},
 };

@@ -91,6 +91,7 @@ typedef struct executable_object {
   const tg_signature *signature;
   bool is_brief;
   PyObject *program, *options; /* what it was compiled from */
+  PyObject *shapes;            /* what it was specialised to, or NULL */
   PyObject *weights_owner;
 } executable_object;
 

@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from tegula._core import Executable, Program, load_weights
 
@@ -22,6 +22,14 @@ def read(source: Source) -> Program:
         return Program.load(source)
     if isinstance(source, str) and source and "\n" not in source and "{" not in source:
         return Program.load(source)
+    if hasattr(source, "mlir_module_serialized"):
+        from tegula.jax.export import bytecode_of
+
+        return Program(bytecode_of(cast(Any, source)))
+    if not isinstance(source, str | bytes):
+        raise TypeError(
+            f"expected a program's text, bytes or path, but got {type(source).__name__}"
+        )
     return Program(source)
 
 
@@ -56,7 +64,7 @@ def options(
 def compile(
     source: Source, threads: int | None = None, target: str = "cpu", **keywords: Any
 ) -> Executable:
-    """Compiles StableHLO or TTNN text, StableHLO bytecode, or a file of either.
+    """Compiles StableHLO or TTNN text, StableHLO bytecode, a file of those, or a JAX export.
 
     threads: how many to use; by default, the CPUs that the process may use.
     target: "cpu", or a model of the card "wormhole" or "blackhole".

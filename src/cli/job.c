@@ -9,9 +9,11 @@ static bool is_target_setting(const char *name) {
 }
 
 static tg_options read_options(const command_line *line) {
+  double threads = option_number(line, "threads", 0, 1, 256);
+  if (threads != (int)threads) fail_usage(line->command, "--threads takes a whole number");
   tg_setting *settings = allocate(line->given_count, sizeof *settings);
   tg_options options = {.entry = option_text(line, "entry", NULL),
-                        .threads = (int)option_number(line, "threads", 0, 1, 256),
+                        .threads = (int)threads,
                         .target = option_text(line, "target", NULL),
                         .settings = settings,
                         .reference = option_count(line, "reference") > 0};

@@ -1,0 +1,26 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import tegula
+
+COMMAND = Path(tegula.__file__).with_name("tegula")
+
+
+@pytest.fixture
+def command():
+    return COMMAND
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the command in the test's folder, and checks its exit status."""
+
+    def run(*words, status=0, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 60} | options
+        done = subprocess.run([COMMAND, *map(str, words)], cwd=tmp_path, text=True, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
