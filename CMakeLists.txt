@@ -91,9 +91,10 @@ endforeach()
 
 include(cmake/install.cmake)
 
-if(TEGULA_FUZZ)
-  add_subdirectory(tests/fuzz)
-elseif(TEGULA_TESTS)
+if(TEGULA_TESTS)
   enable_testing()
   add_subdirectory(tests/c)
+endif()
+if(TEGULA_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

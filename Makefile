@@ -2,9 +2,10 @@
 PYTHON := .venv/bin/python
 DEMO := examples/demo/model.mlir --weights examples/demo/weights.safetensors \
         --input examples/demo/digits.npy
+FUZZ_SECONDS := 60
 C_FILES = $(shell find include src python tests examples bench -name '*.[ch]' 2>/dev/null)
 
-.PHONY: demo test setup bench lint format wheel sanitize fuzz portability clean command
+.PHONY: demo test setup bench lint format wheel check-wheel sanitize fuzz portability clean command
 
 demo: command
 	@echo 'A small transformer sorts the digits in each row, and leaves the blanks (-1) alone.'
@@ -49,15 +50,18 @@ wheel:
 	$(PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir build/wheel .
 	PATH=$(abspath .venv/bin):$$PATH auditwheel repair --exclude libgomp.so.1 -w dist build/wheel/*.whl
 
+check-wheel: wheel
+	scripts/check_wheel
+
 sanitize:
 	@scripts/setup build clang test
 	@scripts/build build-sanitize -DCMAKE_C_COMPILER=clang -DTEGULA_SANITIZE=ON $(CMAKE_FLAGS)
 	ctest --test-dir build-sanitize --parallel 2 --output-on-failure --timeout 600
 
-fuzz:
-	@scripts/setup build clang
+fuzz: setup
+	@scripts/setup clang
 	@TARGET=fuzzers scripts/build build-fuzz -DCMAKE_C_COMPILER=clang -DTEGULA_FUZZ=ON $(CMAKE_FLAGS)
-	scripts/fuzz build-fuzz $(or $(SECONDS),60) $(FUZZERS)
+	$(PYTHON) scripts/fuzz.py build-fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 portability: setup
 	scripts/portability

@@ -1,6 +1,6 @@
-# Each <name>_fuzz.c is a libFuzzer target; scripts/fuzz runs them.
+# Each <name>_fuzz.c is a libFuzzer target; `make fuzz` runs them.
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)
-add_custom_target(fuzzers)
+add_custom_target(fuzzers DEPENDS export_random_programs)
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
