@@ -31,7 +31,7 @@ def _as_program(model: Any, inputs: Any, shapes_only: bool) -> tuple[Any, dict[s
 
 
 def _from_torch(model: Any, inputs: Any, shapes_only: bool) -> tuple[str, dict[str, Any], Any]:
-    from tegula.torch.export import to_program
+    from tegula.torch.exporter import to_program
 
     text, weights, tensors = to_program(model, inputs)
     if shapes_only:
