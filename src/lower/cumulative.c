@@ -6,9 +6,13 @@ bool tg_lower_cumulative(tg_rewriter *r, const tg_op *op) {
   tg_region_kind kind = tg_region_kind_of(op);
   tg_dtype dtype = tg_result_type(op)->dtype;
   tg_prefix_window window;
-  if ((kind != TG_REGION_ADD && kind != TG_REGION_MULTIPLY) || !tg_is_computable(dtype) ||
+  if (kind == TG_REGION_OTHER || kind == TG_REGION_SECOND || !tg_is_computable(dtype) ||
       !tg_is_computable(tg_operand_type(op, 0)->dtype) || !tg_match_prefix_window(op, &window))
     return false;
+  if (kind != TG_REGION_ADD && kind != TG_REGION_MULTIPLY) {
+    tg_copy_op(r, op); /* it has a scan step, and as a pool it would take quadratic time */
+    return true;
+  }
 
   tg_builder *b = &r->builder;
   bool is_sum = kind == TG_REGION_ADD;

@@ -8,7 +8,6 @@ static bool reverses_order(const tg_value *value) {
 }
 
 bool tg_plan_argmax(tg_scheduler *s, const tg_op *op) {
-  if (op->code != TG_OP_TTNN_ARGMAX) return false;
   const tg_value *input = op->operands[0];
   bool is_largest = !reverses_order(input);
   tg_argmax *argmax = TG_NEW(tg_plan_scope(s), tg_argmax);

@@ -156,7 +156,7 @@ TG_INLINE void first_in_columns(keyer k, const char *from, int64_t rows, int64_t
                                 int64_t row_stride, int32_t *positions) {
   const int length = elements_per_vector(k.bytes);
   vu32 best[TG_KEY_MOST_COLUMNS / LANES64], where[TG_KEY_MOST_COLUMNS / LANES64];
-  for (int64_t i = 0; i * length < columns; i++) best[i] = k.greatest, where[i] = (vu32){0};
+  for (int i = 0; i < TG_KEY_MOST_COLUMNS / length; i++) best[i] = k.greatest, where[i] = (vu32){0};
   for (int64_t row = 0; row < rows; row++, from += row_stride * k.bytes)
     FOR_EACH_VECTOR(k.bytes, 0, columns, {
       const size_t i = (size_t)at / length;
@@ -216,4 +216,4 @@ DEFINE(8)
 #define KERNEL(bytes) \
   { make_##bytes, filter_##bytes, rows_##bytes, columns_##bytes }
 const struct tg_key_kernels TG_ISA_NAME(tg_key_kernels) = {
-    {KERNEL(1), KERNEL(2), KERNEL(4), KERNEL(8)}, rank, 20 * LANES32};
+    {KERNEL(1), KERNEL(2), KERNEL(4), KERNEL(8)}, rank, 12 * LANES32};

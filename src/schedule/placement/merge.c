@@ -123,6 +123,17 @@ static void try_merging(merger *m, tg_interval list, int at, tg_buffer *from, tg
                                    stays_equal ? source.last_write : target.last_write, true};
 }
 
+/* For the surveyed list. Positions that an earlier move has shuffled are left alone. */
+static void sink_copies(merger *m) {
+  for (int at = 1; at <= m->steps->count; at++) {
+    tg_step **step = &m->steps->items[at - 1];
+    if (!(*step)->is_whole_copy) continue;
+    int last = usage_of(m, tg_storage_of(m->p, (*step)->reads.items[0]))->last;
+    bool is_updated = usage_of(m, tg_storage_of(m->p, (*step)->writes.items[0]))->last_write > at;
+    if (last > at && is_updated && tg_sink_copy(m->p, step, last - at + 1)) at = last;
+  }
+}
+
 static void merge_in_list(merger *m, tg_steps *steps, tg_step *owner);
 
 static void merge_in_loop(merger *m, tg_step *step) {
@@ -182,6 +193,8 @@ static void merge_in_list(merger *m, tg_steps *steps, tg_step *owner) {
   list.last = m->clock;
 
   /* Copies go first, as they save time and the others only memory. */
+  survey(m, steps);
+  sink_copies(m);
   survey(m, steps);
   for (int at = 1; at <= steps->count; at++) {
     const tg_step *step = steps->items[at - 1];

@@ -122,6 +122,8 @@ static int64_t most_scratch(const tg_steps *steps) {
 void tg_place_buffers(tg_scope *scope, tg_plan *plan) {
   tg_placement p = {.scope = scope, .temporary = tg_child_scope(scope), .plan = plan};
   p.merged_into = TG_NEW_ARRAY(p.temporary, tg_buffer *, plan->buffers.count);
+  p.sinking.read = TG_NEW_ARRAY(p.temporary, int, plan->buffers.count);
+  p.sinking.written = TG_NEW_ARRAY(p.temporary, int, plan->buffers.count);
   list_window_reads(scope, &plan->steps);
   tg_hoist_steps(&p);
   keep_what_runs_read(&p, find_lives(&p));

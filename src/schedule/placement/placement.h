@@ -15,6 +15,10 @@ typedef struct tg_placement {
   /* By buffer id. */
   tg_buffer **merged_into; /* NULL for a buffer that stands for itself */
   tg_interval *lives;
+  struct {
+    int *read, *written;
+    int round;
+  } sinking;
 } tg_placement;
 
 /* The buffer that stands for all those that this one has been merged with. */
@@ -29,6 +33,10 @@ void tg_hoist_steps(tg_placement *p);
 /* Makes one buffer of two wherever that saves a copy or memory, and removes the saved copies.
  * Control steps come to list the outer buffers that their steps touch. `lives` must be known. */
 void tg_merge_buffers(tg_placement *p);
+
+/* Moves a whole copy, the first of `count` steps, after the others that read its source. False if
+ * that cannot be done, or is not worth it. */
+bool tg_sink_copy(tg_placement *p, tg_step **steps, int count);
 
 /* Gives offsets to the temporaries that live within `steps`, and returns the arena's size. */
 int64_t tg_lay_out_arena(tg_placement *p, tg_interval steps);

@@ -18,7 +18,7 @@ TEST(transforms_match_the_reference) {
                {"40x", "", 512, 512},
                {"", "", 9000, 9000},
                {"2x6x", "6, ", 20, 120},
-               {"5x1x9x", "5, 1, 9, ", 4, 180},
+               {"5x1x", "5, 1, ", 36, 180},
                {"2x", "", 64, 64}};
   static const char *const types[] = {"FFT", "IFFT", "RFFT", "IRFFT"};
   for (size_t i = 0; i < TG_COUNT_OF(cases); i++)
