@@ -166,3 +166,9 @@ tg_value *tg_ttnn_unrepeated(tg_value *x) {
 const tg_tensor *tg_ttnn_fill_of(const tg_value *x) {
   return tg_made_by(x, TG_OP_TTNN_FULL) ? tg_get_tensor(x->op, TG_KEY_FILL_VALUE) : NULL;
 }
+
+bool tg_ttnn_matmul_takes(tg_dtype operands, tg_dtype result) {
+  if (operands == TG_I8) return result == TG_I32;
+  if (operands == TG_BF16 || operands == TG_F16) return result == operands || result == TG_F32;
+  return (operands == TG_F32 || operands == TG_F64) && result == operands;
+}

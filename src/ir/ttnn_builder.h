@@ -31,3 +31,5 @@ tg_value *tg_ttnn_place(tg_builder *b, tg_value *x, tg_ints positions, int rank)
 tg_value *tg_ttnn_unrepeated(tg_value *x);
 /* The one element of a `full`, or NULL if `x` is something else. */
 const tg_tensor *tg_ttnn_fill_of(const tg_value *x);
+/* Whether matmul has a kernel for these types. */
+bool tg_ttnn_matmul_takes(tg_dtype operands, tg_dtype result);

@@ -104,11 +104,6 @@ static tg_dtype accumulator_of(tg_dtype lhs, tg_dtype rhs, tg_dtype result) {
   return tg_is_float(lhs) || tg_is_float(rhs) || tg_is_float(result) ? TG_F32 : result;
 }
 
-static bool has_narrow_kernel(tg_dtype operands, tg_dtype result) {
-  if (operands == TG_I8) return result == TG_I32;
-  return (operands == TG_BF16 || operands == TG_F16) && (result == operands || result == TG_F32);
-}
-
 /* NULL if its products are too many to have a type. */
 static tg_value *contract(tg_builder *b, const factor *lhs, const factor *rhs,
                           const tg_type *type) {
@@ -118,7 +113,7 @@ static tg_value *contract(tg_builder *b, const factor *lhs, const factor *rhs,
   int64_t depth = size_of(lhs, lhs->contracted), count = tg_element_count(type);
   bool is_tiny = depth == 1 || rows * columns == 1 ||
                  (count > rows * columns && rows * columns <= TINY_PRODUCT / depth);
-  if (!is_tiny && left == right && has_narrow_kernel(left, type->dtype))
+  if (!is_tiny && left == right && tg_ttnn_matmul_takes(left, type->dtype))
     return matmul(b, lhs, rhs, left, type->dtype);
   if (!is_tiny && tg_is_float(accumulator)) return matmul(b, lhs, rhs, accumulator, accumulator);
   if (count > TG_MAX_TENSOR_BYTES / tg_bytes_of(accumulator) / depth) return NULL;

@@ -79,6 +79,7 @@ static tg_value *head_product(tg_builder *b, tg_value *x, tg_value *y, bool tran
   y = repeated(b, widened(b, y), 1, dims[1] / y->type->dims[1], true);
   const tg_type *type = tg_tensor_type(
       b->scope, x->type->dtype, TG_INTS(dims[0], dims[1], dims[2], y->type->dims[3 - transpose]));
+  if (!dims[3]) return tg_ttnn_full(b, type, 0);
   tg_value *product = tg_emit(b, TG_OP_TTNN_MATMUL, type, TG_VALUES(x, y));
   tg_set_int(b, product->op, TG_KEY_TRANSPOSE_B, transpose);
   return product;
@@ -91,6 +92,7 @@ static tg_value *causal_mask(tg_builder *b, int64_t rows, int64_t columns) {
 }
 
 static tg_value *attention(tg_builder *b, const tg_op *op, tg_value **operands) {
+  if (!tg_element_count(operands[2]->type)) return tg_ttnn_full(b, tg_result_type(op), 0);
   tg_value *x = head_product(b, widened(b, operands[0]), operands[1], true);
   x = with_real(b, TG_OP_TTNN_MULTIPLY, x, tg_get_real(op, TG_KEY_SCALE));
   double fill = tg_get_real(op, TG_KEY_MASK_FILL);
@@ -105,6 +107,27 @@ static tg_value *attention(tg_builder *b, const tg_op *op, tg_value **operands) 
   return head_product(b, x, operands[2], false);
 }
 
+static bool has_empty_operand(const tg_op *op) {
+  TG_EACH(x, tg_operands(op))
+    if (!tg_element_count((*x)->type)) return true;
+  return false;
+}
+
+static bool has_attention_kernel(const tg_op *op) {
+  tg_dtype dtype = tg_result_type(op)->dtype;
+  tg_dtype mask = op->operand_count > 3 ? tg_operand_type(op, 3)->dtype : TG_I1;
+  return (dtype == TG_F32 || dtype == TG_BF16) && !has_empty_operand(op) &&
+         (mask == TG_I1 || mask == TG_F32 || mask == TG_BF16);
+}
+
+/* Only TTNN text can ask for any other. */
+static void require_matmul_kernel(tg_scope *scope, const tg_op *op) {
+  tg_dtype operands = tg_operand_type(op, 0)->dtype, result = tg_result_type(op)->dtype;
+  if (!tg_ttnn_matmul_takes(operands, result))
+    tg_raise(scope, TG_UNSUPPORTED, op->location, "ttnn.matmul cannot make %s from %s",
+             tg_dtypes[result].name, tg_dtypes[operands].name);
+}
+
 static bool is_composite(const tg_op *op) {
   switch (op->code) {
   case TG_OP_TTNN_SOFTMAX:
@@ -113,15 +136,15 @@ static bool is_composite(const tg_op *op) {
   case TG_OP_TTNN_RELU:
   case TG_OP_TTNN_CLAMP_TENSOR: return true;
   case TG_OP_TTNN_REPEAT: return tg_ttnn_unrepeated(op->results[0]) == op->results[0];
-  case TG_OP_TTNN_SCALED_DOT_PRODUCT_ATTENTION:
-    return tg_result_type(op)->dtype != TG_F32 && tg_result_type(op)->dtype != TG_BF16;
+  case TG_OP_TTNN_MATMUL: return has_empty_operand(op);
+  case TG_OP_TTNN_SCALED_DOT_PRODUCT_ATTENTION: return !has_attention_kernel(op);
   default: return false;
   }
 }
 
 static tg_value *expanded(tg_builder *b, const tg_op *op, tg_value **x) {
   const tg_type *type = tg_result_type(op);
-  if (!tg_element_count(type)) return tg_ttnn_full(b, type, 0);
+  if (!tg_element_count(type) || op->code == TG_OP_TTNN_MATMUL) return tg_ttnn_full(b, type, 0);
   switch (op->code) {
   case TG_OP_TTNN_SOFTMAX:
     return softmax(b, widened(b, x[0]), tg_get_int(op, TG_KEY_DIMENSION),
@@ -138,6 +161,7 @@ static tg_value *expanded(tg_builder *b, const tg_op *op, tg_value **x) {
 }
 
 static bool expand_op(tg_rewriter *r, const tg_op *op) {
+  if (op->code == TG_OP_TTNN_MATMUL) require_matmul_kernel(r->builder.scope, op);
   if (!is_composite(op)) return false;
   tg_value *y = expanded(&r->builder, op, tg_mapped_values(r, tg_operands(op)).items);
   tg_map_value(r, op->results[0], tg_ttnn_typecast(&r->builder, y, tg_result_type(op)->dtype));
