@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +47,7 @@ static int dispatch(int count, char **words) {
 }
 
 int main(int count, char **words) {
+  signal(SIGXFSZ, SIG_IGN); /* so that a file too large is an error, and is cleaned up */
   int status = dispatch(count - 1, words + 1);
   if (!fflush(stdout) && !ferror(stdout)) return status;
   fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(errno));

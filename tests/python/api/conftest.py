@@ -15,11 +15,12 @@ def command():
 
 @pytest.fixture
 def cli(tmp_path):
-    """Runs the command in the test's folder, and checks its exit status."""
+    """Runs the command in the test's folder, and checks its exit status. `under` wraps it."""
 
-    def run(*words, status=0, **options):
+    def run(*words, status=0, under="", **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 60} | options
-        done = subprocess.run([COMMAND, *map(str, words)], cwd=tmp_path, text=True, **options)
+        line = [*under.split(), COMMAND, *map(str, words)]
+        done = subprocess.run(line, cwd=tmp_path, text=True, **options)
         assert done.returncode == status, done.stderr
         return done
 

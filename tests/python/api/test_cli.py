@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import resource
 import signal
 import subprocess
 import sys
@@ -107,8 +106,8 @@ def test_bench_profiles_and_traces(cli, tmp_path):
 
 
 def test_default_threads_follow_affinity(cli):
-    pin = lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    assert "1 thread)" in cli("bench", "-", "--seconds", 0, input=SCALE, preexec_fn=pin).stdout
+    pin = f"taskset --cpu-list {min(os.sched_getaffinity(0))}"
+    assert "1 thread)" in cli("bench", "-", "--seconds", 0, input=SCALE, under=pin).stdout
 
 
 def test_a_full_standard_output_is_an_error(cli):
@@ -118,9 +117,8 @@ def test_a_full_standard_output_is_an_error(cli):
 
 def test_ctrl_c_stops_an_endless_loop(command, tmp_path):
     (tmp_path / "p.mlir").write_text(ENDLESS)
-    allow = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    words = [command, "run", "p.mlir", "--output", "y.npy"]
-    with subprocess.Popen(words, cwd=tmp_path, preexec_fn=allow) as process:
+    words = ["env", "--default-signal=INT", command, "run", "p.mlir", "--output", "y.npy"]
+    with subprocess.Popen(words, cwd=tmp_path) as process:
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)
         assert process.wait(10) == -signal.SIGINT
@@ -183,8 +181,7 @@ def calls(depth, width, last="stablehlo.negate %a0 : tensor<f32>"):
     ],
 )
 def test_past_a_limit_the_refusal_is_quick_and_clear(cli, text, message):
-    confine = lambda: resource.setrlimit(resource.RLIMIT_AS, (2**29, 2**29))
-    done = cli("bench", "-", input=text, status=1, preexec_fn=confine, timeout=10)
+    done = cli("bench", "-", input=text, status=1, under=f"prlimit --as={2**29}", timeout=10)
     assert re.search(f"error: .*({message})", done.stderr)
 
 

@@ -1,7 +1,5 @@
 import json
 import os
-import resource
-import signal
 import struct
 
 import ml_dtypes
@@ -86,12 +84,8 @@ def test_a_full_disk_is_an_error(copy):
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(copy, tmp_path):
-    def allow_only_small_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (150, 150))
-
     (tmp_path / "y.npy").write_text("old")
-    assert "y.npy: error: cannot write" in copy(status=1, preexec_fn=allow_only_small_files).stderr
+    assert "y.npy: error: cannot write" in copy(status=1, under="prlimit --fsize=150").stderr
     assert (tmp_path / "y.npy").read_text() == "old"
     assert sorted(os.listdir(tmp_path)) == ["p.mlir", "x.npy", "y.npy"]
 
