@@ -167,7 +167,8 @@ static void look_ahead_in_rows(const block *b, int64_t k, int64_t c, tg_gemm *ge
   c += kernel->panel_columns;
   if (c >= b->columns) c = 0, k += gemm->depth;
   if (k == m->depth) return;
-  gemm->ahead = right_at(b, k, b->column + c);
+  /* If rows straddle cache lines, their first came with the panel before. */
+  gemm->ahead = right_at(b, k, b->column + c) + TG_ALIGNMENT - 1;
   gemm->ahead_bytes = (int64_t)kernel->panel_columns * kernel->element_bytes;
   gemm->ahead_stride = tg_row_stride(&m->right) * kernel->element_bytes;
 }

@@ -122,7 +122,8 @@ static block_limits limit_few_rows(const tg_matmul *m) {
     most.columns = PIECE_BYTES / (m->rows * kernel->sum_bytes);
   } else if (tg_column_stride(&m->right) == 1 && has_large_right(m)) {
     /* A few rows of the right operand at a time, so that each is read in a long run. */
-    most.depth = 32 * kernel->group;
+    most.depth =
+        m->method == TG_MATMUL_IN_PLACE ? 32 : (m->rows <= FEW_ROWS ? 64 : 96) * kernel->group;
     most.columns = BLOCK_BYTES / (m->rows * kernel->sum_bytes);
   } else {
     most.depth = m->method == TG_MATMUL_IN_PLACE ? m->depth : 2 * piece;
@@ -138,9 +139,15 @@ static block_limits limit_many_rows(const tg_matmul *m) {
   return (block_limits){.rows = 768, .columns = tg_min(1024, columns), .depth = depth};
 }
 
+/* A row-major matrix is best packed in small pieces until there are many rows to use a block. */
+static bool has_one_band(const tg_matmul *m) {
+  bool packs_rows = m->method == TG_MATMUL_PACKING && tg_column_stride(&m->right) == 1;
+  return m->rows <= (packs_rows && has_large_right(m) ? 3 * FEW_ROWS : FEW_ROWS);
+}
+
 static void choose_blocks(tg_matmul *m) {
   const int64_t width = m->kernel->panel_columns;
-  const bool is_dots = m->method == TG_MATMUL_DOTS, has_few_rows = m->rows <= FEW_ROWS;
+  const bool is_dots = m->method == TG_MATMUL_DOTS, has_few_rows = has_one_band(m);
   block_limits most = is_dots        ? limit_dots(m)
                       : has_few_rows ? limit_few_rows(m)
                                      : limit_many_rows(m);

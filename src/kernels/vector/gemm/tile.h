@@ -165,7 +165,7 @@ static void multiply(const tg_gemm *gemm) {
       .left_step = gemm->left_step && GROUP == 1 ? gemm->left_step : LANE_BYTES,
       .panel_stride = gemm->panel_stride ? gemm->panel_stride : vectors * PANEL_VECTOR_BYTES,
   };
-  int64_t step = gemm->ahead_stride, per_tile = AHEAD_BYTES;
+  int64_t step = gemm->ahead_stride, per_tile = shares.tiles > 2 ? TG_ALIGNMENT : AHEAD_BYTES;
   if (gemm->ahead_bytes && !step && shares.tiles) {
     int64_t steps = tg_ceil_div(gemm->depth, GROUP) * tg_max(gemm->segments, 1);
     step = tg_min(AHEAD_BYTES, tg_ceil_div(gemm->ahead_bytes, steps * shares.tiles));
