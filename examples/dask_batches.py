@@ -24,6 +24,7 @@ def main() -> None:
         answers = np.concatenate(client.gather(parts))
     is_right = (answers == np.sort(batches)).all(-1)
     print(f"{is_right.sum()} of {is_right.size} rows are sorted")
+    assert is_right.mean() > 0.99
 
 
 if __name__ == "__main__":

@@ -4,8 +4,17 @@ from pathlib import Path
 import pytest
 
 import tegula
+from small_programs import ROOT
 
 COMMAND = Path(tegula.__file__).with_name("tegula")
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where the build has been installed."""
+    folder = tmp_path_factory.mktemp("prefix")
+    subprocess.check_output(["cmake", "--install", ROOT / "build", "--prefix", folder, "--strip"])
+    return folder
 
 
 @pytest.fixture

@@ -36,13 +36,6 @@ def run(*words, **options):
     return subprocess.check_output(words, text=True, **options)
 
 
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prefix")
-    run("cmake", "--install", ROOT / "build", "--prefix", folder, "--strip")
-    return folder
-
-
 @pytest.fixture
 def library(prefix):
     return next(prefix.rglob("libtegula.so"))

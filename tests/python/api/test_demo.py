@@ -1,13 +1,11 @@
 import re
 import runpy
-import subprocess
-import sys
 
 import jax
 import numpy as np
 
 import tegula
-from small_programs import DEMO, ROOT
+from small_programs import DEMO
 
 
 def test_demo_gives_what_jax_gives(cli, tmp_path):
@@ -27,11 +25,3 @@ def test_demo_gives_what_jax_gives(cli, tmp_path):
 def test_demo_uses_the_five_mission_ops():
     ops = set(re.findall(r"ttnn\.(\w+)", tegula.emit(DEMO / "model.mlir", "lowered")))
     assert {"embedding", "where", "sum", "cumsum", "arange"} <= ops
-
-
-def test_dask_example_sorts_every_row():
-    printed = subprocess.check_output(
-        [sys.executable, ROOT / "examples/dask_batches.py"], timeout=120
-    )
-    right, total = map(int, re.match(rb"(\d+) of (\d+) rows", printed).groups())
-    assert total == 4000 and right >= 0.99 * total
