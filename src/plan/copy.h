@@ -18,6 +18,7 @@ typedef struct tg_copy {
   /* Outermost first. The last two step from tile to tile, down the rows and along the columns. */
   tg_copy_loop *loops;
   int depth;
+  bool runs_down; /* the last two are the other way round */
   int64_t rows, columns, tile_rows, tile_columns, tiles;
   int element_bytes; /* short runs count as one element */
   tg_tile_strides to_strides, from_strides;

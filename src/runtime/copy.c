@@ -20,9 +20,11 @@ static void copy_tiles(void *context, int64_t begin, int64_t end, TG_UNUSED int 
     to += index[d] * loop->to_step, from += index[d] * loop->from_step;
   }
   for (int64_t tile = begin; tile < end; tile++) {
-    copy->kernel(tg_min(copy->tile_rows, copy->rows - index[last - 1] * copy->tile_rows),
-                 tg_min(copy->tile_columns, copy->columns - index[last] * copy->tile_columns),
-                 run->to + to, copy->to_strides, run->from + from, copy->from_strides);
+    copy->kernel(
+        tg_min(copy->tile_rows, copy->rows - index[last - !copy->runs_down] * copy->tile_rows),
+        tg_min(copy->tile_columns,
+               copy->columns - index[last - copy->runs_down] * copy->tile_columns),
+        run->to + to, copy->to_strides, run->from + from, copy->from_strides);
     for (int d = last; d >= 0; d--) {
       const tg_copy_loop *loop = &copy->loops[d];
       to += loop->to_step, from += loop->from_step;

@@ -67,13 +67,39 @@ static int choose_rows(const copy_space *space, axis columns) {
   return best;
 }
 
-static void choose_tile(tg_copy *copy) {
-  const int64_t elements = TILE_BYTES / copy->element_bytes;
+/* Past the caches, and sooner for a transpose whose rows would all compete for a few cache sets. */
+static bool is_worth_streaming(const tg_copy *copy, bool transposes) {
+  const int64_t bytes = copy->to.buffer->bytes;
+  const bool collides = transposes && copy->to_strides.row * copy->element_bytes % 4096 == 0;
+  return bytes >= (collides     ? 4
+                   : transposes ? 8
+                                : 24)
+                      << 20 &&
+         copy->rows * copy->columns >= TILE_BYTES;
+}
+
+static void choose_kernel(tg_copy *copy) {
+  const struct tg_copy_kernels *kernels = TG_KERNELS(tg_copy_kernels);
+  const int bytes = copy->element_bytes;
   const bool transposes = copy->from_strides.row == 1 && llabs(copy->from_strides.column) > 1;
-  const int64_t widest = transposes ? tg_max(64, elements / 2 / copy->rows & -64) : elements;
+  int64_t elements = TILE_BYTES / bytes, widest = elements;
+  if (is_worth_streaming(copy, transposes))
+    copy->kernel =
+        kernels->choose_streaming(bytes, copy->columns, copy->to_strides, copy->from_strides);
+  /* A streaming transpose reads a few long rows, since where its stores land does not matter. */
+  copy->runs_down = transposes && copy->kernel;
+  if (transposes) widest = copy->runs_down ? 32 : 256;
+  if (transposes && copy->rows < 16) widest = tg_max(widest, elements / copy->rows & -64);
+  if (copy->runs_down) elements *= 2;
   copy->tile_columns = tg_min(copy->columns, widest);
-  const int64_t tallest = tg_max(1, elements / copy->tile_columns);
+  const int64_t tallest = tg_max(transposes ? 64 : 1, elements / copy->tile_columns);
   copy->tile_rows = tg_min(copy->rows, tallest < 16 ? tallest : tallest & -16);
+  if (!copy->kernel)
+    copy->kernel = kernels->choose(bytes, copy->tile_columns, copy->to_strides, copy->from_strides);
+}
+
+static tg_copy_loop loop_over(axis a, int64_t tile, int bytes) {
+  return (tg_copy_loop){tg_ceil_div(a.size, tile), a.to * tile * bytes, a.from * tile * bytes};
 }
 
 static void plan_tiles(tg_scope *scope, tg_copy *copy, copy_space space) {
@@ -82,22 +108,14 @@ static void plan_tiles(tg_scope *scope, tg_copy *copy, copy_space space) {
   copy->element_bytes = space.bytes, copy->rows = rows.size, copy->columns = columns.size;
   copy->to_strides = (tg_tile_strides){rows.to, columns.to};
   copy->from_strides = (tg_tile_strides){rows.from, columns.from};
-  choose_tile(copy);
-  copy->kernel =
-      TG_KERNELS(tg_copy_kernels)
-          ->choose(space.bytes, copy->tile_columns, copy->to_strides, copy->from_strides);
+  choose_kernel(copy);
 
   copy->depth = space.rank + 2, copy->tiles = 1;
   copy->loops = TG_NEW_ARRAY(scope, tg_copy_loop, copy->depth);
-  for (int d = 0; d < copy->depth; d++) {
-    const axis a = d < space.rank ? space.axes[d] : d == space.rank ? rows : columns;
-    const int64_t tile = d < space.rank    ? 1
-                         : d == space.rank ? copy->tile_rows
-                                           : copy->tile_columns;
-    const int64_t step = tile * space.bytes;
-    copy->loops[d] = (tg_copy_loop){tg_ceil_div(a.size, tile), a.to * step, a.from * step};
-    copy->tiles *= copy->loops[d].count;
-  }
+  for (int d = 0; d < space.rank; d++) copy->loops[d] = loop_over(space.axes[d], 1, space.bytes);
+  copy->loops[space.rank + copy->runs_down] = loop_over(rows, copy->tile_rows, space.bytes);
+  copy->loops[space.rank + !copy->runs_down] = loop_over(columns, copy->tile_columns, space.bytes);
+  for (int d = 0; d < copy->depth; d++) copy->tiles *= copy->loops[d].count;
   const double bytes = (double)tg_view_count(&copy->to) * tg_bytes_of(copy->to.dtype);
   copy->nanoseconds =
       bytes / (columns.from == 1 && columns.to == 1 ? 60 : 30) + 5.0 * (double)copy->tiles;

@@ -176,7 +176,7 @@ TG_INLINE void copy_packed_rows(tile t, int bytes) {
 }
 
 TG_INLINE void transpose_block(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                               int64_t rows, int64_t columns, int bytes) {
+                               int64_t rows, int64_t columns, int bytes, bool streams) {
   vu32 v[LANES32];
   UNROLL for (int i = 0; i < elements_per_vector(bytes); i++) {
     v[i] = load_elements(from, bytes, rows);
@@ -184,28 +184,36 @@ TG_INLINE void transpose_block(char *to, int64_t to_stride, const char *from, in
   }
   transpose_square(v, lanes_per_element(bytes));
   UNROLL for (int i = 0; i < elements_per_vector(bytes); i++, to += to_stride) {
-    if (i < rows) store_elements(to, v[i], bytes, columns);
+    if (streams)
+      store_streaming(to, v[i]);
+    else if (i < rows)
+      store_elements(to, v[i], bytes, columns);
   }
 }
 
-TG_INLINE void copy_transposed(tile t, int bytes) {
+TG_INLINE void transpose_blocks(tile t, int bytes, bool streams) {
   const int64_t length = elements_per_vector(bytes);
   const int64_t to_stride = t.to_strides.row * bytes, from_stride = t.from_strides.column * bytes;
-  for (int64_t row = 0; row < t.rows; row += length) {
-    for (int64_t column = 0; column < t.columns; column += length) {
+  const int64_t rows = tg_min(length, t.rows), columns = tg_min(length, t.columns);
+  /* The last block of each side overlaps the one before, as a whole one costs less than a part. */
+  for (int64_t next_row = 0; next_row < t.rows; next_row += length) {
+    for (int64_t next_column = 0; next_column < t.columns; next_column += length) {
+      const int64_t row = tg_min(next_row, t.rows - rows),
+                    column = tg_min(next_column, t.columns - columns);
       char *to = t.to + row * to_stride + column * bytes;
       const char *from = t.from + column * from_stride + row * bytes;
-      const int64_t rows = tg_min(length, t.rows - row),
-                    columns = tg_min(length, t.columns - column);
       if (rows == length && columns == length)
-        transpose_block(to, to_stride, from, from_stride, length, length, bytes);
+        transpose_block(to, to_stride, from, from_stride, length, length, bytes,
+                        streams && column == next_column);
       else if (rows * columns <= length)
         copy_any((tile){rows, columns, to, t.to_strides, from, t.from_strides}, bytes);
       else
-        transpose_block(to, to_stride, from, from_stride, rows, columns, bytes);
+        transpose_block(to, to_stride, from, from_stride, rows, columns, bytes, false);
     }
   }
 }
+
+TG_INLINE void copy_transposed(tile t, int bytes) { transpose_blocks(t, bytes, false); }
 
 /* Contiguous rows to every nth place, leaving the places between alone. */
 TG_INLINE void copy_spread(tile t, int bytes) {
@@ -299,4 +307,49 @@ static tg_copy_kernel *choose(int bytes, int64_t columns, tg_tile_strides to,
   return (*choose_family(bytes, columns, to, from))[is_flipped][__builtin_ctz(bytes)];
 }
 
-const struct tg_copy_kernels TG_ISA_NAME(tg_copy_kernels) = {choose};
+TG_INLINE void copy_streamed_transpose(tile t, int bytes) {
+  if ((uintptr_t)t.to % TG_ALIGNMENT) {
+    (bytes == 4 ? transposed_4 : transposed_8)(t.rows, t.columns, t.to, t.to_strides, t.from,
+                                               t.from_strides);
+    return;
+  }
+  transpose_blocks(t, bytes, true);
+  end_streaming();
+}
+
+/* Only whole cache lines are streamed. */
+TG_INLINE void copy_streamed_rows(tile t, int bytes) {
+  const int64_t length = t.columns * bytes;
+  EACH_ROW(t, bytes) {
+    int64_t at = tg_min(length, -(intptr_t)t.to & (TG_ALIGNMENT - 1));
+    const int64_t end = at + (length - at) / TG_ALIGNMENT * TG_ALIGNMENT;
+    memcpy(t.to, t.from, at);
+    for (; at < end; at += VECTOR_BYTES) store_streaming(t.to + at, load(t.from + at));
+    memcpy(t.to + end, t.from + end, length - end);
+  }
+  end_streaming();
+}
+
+#define DEFINE_STREAMING(pattern, bytes)                                              \
+  static void pattern##_##bytes(PARAMETERS) {                                         \
+    copy_##pattern((tile){rows, columns, to, to_strides, from, from_strides}, bytes); \
+  }
+DEFINE_STREAMING(streamed_transpose, 4)
+DEFINE_STREAMING(streamed_transpose, 8)
+DEFINE_STREAMING(streamed_rows, 2)
+DEFINE_STREAMING(streamed_rows, 4)
+DEFINE_STREAMING(streamed_rows, 8)
+
+static tg_copy_kernel *choose_streaming(int bytes, int64_t columns, tg_tile_strides to,
+                                        tg_tile_strides from) {
+  if (to.column != 1 || !is_between(bytes, 2, 8)) return NULL;
+  if (from.column == 1 && columns * bytes >= 2048)
+    return bytes == 2 ? streamed_rows_2 : bytes == 4 ? streamed_rows_4 : streamed_rows_8;
+  /* Narrower vectors would leave lines part written while they move on to other rows. */
+  if (VECTOR_BYTES < TG_ALIGNMENT || bytes < 4 || to.row * bytes % TG_ALIGNMENT ||
+      choose_family(bytes, columns, to, from) != &transposed_kernels)
+    return NULL;
+  return bytes == 4 ? streamed_transpose_4 : streamed_transpose_8;
+}
+
+const struct tg_copy_kernels TG_ISA_NAME(tg_copy_kernels) = {choose, choose_streaming};

@@ -30,10 +30,13 @@ static int64_t place(layout l, int64_t row, int64_t column) {
 
 static void check_random_tile(int bytes) {
   enum { MARGIN = 64 };
-  int64_t rows = 1 + pick(pick(3) ? 70 : 5), columns = 1 + pick(pick(2) ? 70 : 5);
+  int64_t rows = 1 + pick(pick(3) ? 70 : 5), columns = pick(8) ? 1 + pick(pick(2) ? 70 : 5) : 48;
   const layout to = random_layout(rows, columns, false), from = random_layout(rows, columns, true);
   tg_copy_kernel *kernel =
       TG_KERNELS(tg_copy_kernels)->choose(bytes, columns, to.strides, from.strides);
+  tg_copy_kernel *streaming =
+      TG_KERNELS(tg_copy_kernels)->choose_streaming(bytes, INT32_MAX, to.strides, from.strides);
+  if (streaming && pick(2)) kernel = streaming;
   if (pick(4) == 0) columns = 1 + pick(columns);
 
   const size_t size = to.count * bytes + MARGIN;
