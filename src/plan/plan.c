@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include "plan/nest.h"
+
 #define PRINTER(id, name) tg_print_##name,
 static void (*const printers[])(tg_text *, const tg_step *) = {TG_STEP_KINDS(PRINTER)};
 #undef PRINTER
@@ -9,6 +11,10 @@ static void print_steps(tg_text *text, const tg_steps *steps, int indent) {
     const tg_step *step = *each;
     tg_print(text, "%*s%s ", indent, "", tg_step_kind_name(step->kind));
     printers[step->kind](text, step);
+    if (step->epilogue) {
+      tg_print(text, " then ");
+      tg_print_loop_nest(text, step->epilogue);
+    }
     tg_print(text, "\n");
     TG_EACH_NESTED(nested, step) {
       if (step->kind == TG_STEP_BRANCH)

@@ -28,4 +28,9 @@ typedef struct tg_scatter {
   int64_t run;
   bool runs_are_aligned; /* two runs are the same elements or have none in common */
   TG_LIST(tg_scatter_term) terms;
+  /* Many additions to a small target are cut into `parts` in a row. All but the first go to a row
+   * of `sums`, which begins with these eight bytes repeated, and is then added to the target. */
+  int64_t parts;
+  tg_view sums;
+  uint64_t zeros;
 } tg_scatter;

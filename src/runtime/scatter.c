@@ -1,8 +1,10 @@
-/* Each element is updated by one thread, in the updates' order. Threads take different steps of the
- * axes that keep apart or, if there are none, each keeps the updates to its own part of the target.
- */
+/* Threads take different steps of the axes that keep apart, or parts with sums of their own, or
+ * else each keeps the updates to its own range of the target. So every element's updates come in
+ * one order, whatever the number of threads. */
 #include "plan/scatter.h"
 #include "runtime/parallel.h"
+
+#include <string.h>
 
 enum { BLOCK = 512, FEWEST_RUN_BYTES_TO_SHARE = 64 };
 
@@ -10,7 +12,9 @@ typedef struct scatter_job {
   const tg_scatter *scatter;
   char *target;
   const char *updates, *indices;
-  int64_t part_size;
+  int64_t target_count, place_count; /* in the kernel's elements, and on the ordered axes */
+  int64_t owners;
+  char *sums;
 } scatter_job;
 
 /* The offsets of a place on the first `count` axes, in row-major order, added to `at`. */
@@ -74,45 +78,86 @@ static void apply_block(const scatter_job *j, tg_scatter_axis at, target_range o
   scatter->kernel(scatter->dtype, j->target, j->updates, pairs, count, scatter->run);
 }
 
-static void apply_in_order(const scatter_job *j, tg_scatter_axis start, target_range owned) {
+static const target_range everything = {0, INT64_MAX};
+
+/* Applies places `begin` to `end` of the ordered axes. */
+static void apply_in_order(const scatter_job *j, tg_scatter_axis start, int64_t begin, int64_t end,
+                           target_range owned) {
   const tg_scatter_axes *axes = &j->scatter->ordered;
-  int64_t length = axes->items[axes->count - 1].size, rows = places_on(axes, axes->count - 1);
-  for (int64_t row = 0; row < rows; row++)
-    for (int64_t first = 0; first < length; first += BLOCK) {
-      tg_scatter_axis at = seek(start, axes, axes->count, row * length + first);
-      at.size = tg_min(BLOCK, length - first);
-      apply_block(j, at, owned);
-    }
+  int64_t length = axes->items[axes->count - 1].size;
+  while (begin < end) {
+    tg_scatter_axis at = seek(start, axes, axes->count, begin);
+    at.size = tg_min(tg_min(BLOCK, end - begin), length - begin % length);
+    apply_block(j, at, owned);
+    begin += at.size;
+  }
 }
 
 static void apply_apart(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
   const scatter_job *j = context;
   const tg_scatter_axes *axes = &j->scatter->apart;
   for (int64_t place = begin; place < end; place++)
-    apply_in_order(j, seek((tg_scatter_axis){0}, axes, axes->count, place),
-                   (target_range){0, INT64_MAX});
+    apply_in_order(j, seek((tg_scatter_axis){0}, axes, axes->count, place), 0, j->place_count,
+                   everything);
 }
 
 static void apply_owned(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
   const scatter_job *j = context;
-  apply_in_order(j, (tg_scatter_axis){0},
-                 (target_range){begin * j->part_size, (end - begin) * j->part_size});
+  int64_t size = tg_ceil_div(j->target_count, j->owners);
+  apply_in_order(j, (tg_scatter_axis){0}, 0, j->place_count,
+                 (target_range){begin * size, (end - begin) * size});
+}
+
+static int64_t sum_bytes(const tg_scatter *scatter) {
+  return scatter->sums.dims[1] * tg_bytes_of(scatter->sums.dtype);
+}
+
+static void apply_parts(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+  scatter_job j = *(const scatter_job *)context;
+  const tg_scatter *scatter = j.scatter;
+  int64_t size = tg_ceil_div(j.place_count, scatter->parts), bytes = sum_bytes(scatter);
+  for (int64_t part = begin; part < end; part++) {
+    if (part) j.target = j.sums + (part - 1) * bytes;
+    const uint64_t zeros = scatter->zeros,
+                   line[] = {zeros, zeros, zeros, zeros, zeros, zeros, zeros, zeros};
+    for (int64_t at = 0; part && at < bytes; at += sizeof line)
+      memcpy(j.target + at, line, sizeof line);
+    apply_in_order(&j, (tg_scatter_axis){0}, part * size, tg_min((part + 1) * size, j.place_count),
+                   everything);
+  }
+}
+
+static void add_sums(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+  const scatter_job *j = context;
+  const tg_scatter *scatter = j->scatter;
+  tg_scatter_pair pairs[1 + TG_SCATTER_LOOKAHEAD] = {{begin, begin}};
+  for (int64_t part = 1; part < scatter->parts; part++)
+    scatter->kernel(scatter->dtype, j->target, j->sums + (part - 1) * sum_bytes(scatter), pairs, 1,
+                    end - begin);
 }
 
 void tg_run_scatter(const tg_step *step, tg_frame *frame) {
   const tg_scatter *scatter = step->detail;
-  scatter_job j = {scatter, tg_view_address(frame, &scatter->target),
+  int bytes = tg_bytes_of(scatter->dtype);
+  scatter_job j = {scatter,
+                   tg_view_address(frame, &scatter->target),
                    tg_view_address(frame, &scatter->updates),
-                   tg_view_address(frame, &scatter->indices), 0};
-  int64_t places = places_on(&scatter->apart, scatter->apart.count);
-  int64_t runs = places * places_on(&scatter->ordered, scatter->ordered.count);
-  int64_t run_bytes = scatter->run * tg_bytes_of(scatter->dtype);
-  double nanoseconds = (double)runs * (1 + (double)run_bytes / 40);
-  if (places > 1 || !scatter->runs_are_aligned || run_bytes < FEWEST_RUN_BYTES_TO_SHARE) {
+                   tg_view_address(frame, &scatter->indices),
+                   .target_count =
+                       tg_view_count(&scatter->target) * tg_bytes_of(scatter->target.dtype) / bytes,
+                   .place_count = places_on(&scatter->ordered, scatter->ordered.count),
+                   .owners = frame->threads};
+  int64_t places = places_on(&scatter->apart, scatter->apart.count),
+          run_bytes = scatter->run * bytes;
+  double nanoseconds = (double)(places * j.place_count) * (1 + (double)run_bytes / 40);
+  if (scatter->parts) {
+    j.sums = tg_view_address(frame, &scatter->sums);
+    tg_parallel_for(frame, scatter->parts, nanoseconds, apply_parts, &j);
+    tg_parallel_for(frame, j.target_count, (double)(scatter->parts * sum_bytes(scatter)) / 60,
+                    add_sums, &j);
+  } else if (places > 1 || !scatter->runs_are_aligned || run_bytes < FEWEST_RUN_BYTES_TO_SHARE) {
     tg_parallel_for(frame, places, nanoseconds, apply_apart, &j);
-    return;
+  } else {
+    tg_parallel_for(frame, j.owners, nanoseconds, apply_owned, &j);
   }
-  int64_t target_bytes = tg_view_count(&scatter->target) * tg_bytes_of(scatter->target.dtype);
-  j.part_size = tg_ceil_div(target_bytes / tg_bytes_of(scatter->dtype), frame->threads);
-  tg_parallel_for(frame, frame->threads, nanoseconds, apply_owned, &j);
 }

@@ -83,6 +83,8 @@ static void gather_op(tg_scheduler *s, const tg_block *block, const tg_op *op) {
     *result = facts;
     note_sources(s, op, result);
   }
+  if (op->code == TG_OP_TTNN_SLICE_STATIC && tg_made_by(op->operands[0], TG_OP_TTNN_SORT))
+    TG_PUSH(s->work, tg_state_of(s, op->operands[0])->facts.slices, op);
   if (op->code == TG_OP_DYNAMIC_UPDATE_SLICE || op->code == TG_OP_SCATTER)
     tg_state_of(s, beneath_views(op->operands[0]))->facts.is_updated = true;
   if (op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE)

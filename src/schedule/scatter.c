@@ -3,7 +3,7 @@
 #include "schedule/combiners.h"
 #include "schedule/scheduler.h"
 
-enum { FEWEST_IN_INNER_LOOP = 16 };
+enum { FEWEST_IN_INNER_LOOP = 16, MOST_PARTS = 16, SMALLEST_PART = 1 << 14, UPDATES_PER_SUM = 6 };
 
 static bool choose_kernel(tg_scatter *scatter, tg_region_kind kind, tg_dtype dtype) {
   const struct tg_scatter_kernels *kernels = TG_KERNELS(tg_scatter_kernels);
@@ -102,6 +102,20 @@ static void lengthen_inner_loop(tg_scope *scope, tg_scatter *scatter) {
   if (!ordered->count) TG_PUSH(scope, *ordered, (tg_scatter_axis){.size = 1});
 }
 
+/* The number of parts hangs on shapes alone, so that the result does not on threads. */
+static void cut_into_parts(tg_scheduler *s, tg_scatter *scatter) {
+  int64_t count = tg_view_count(&scatter->target), updates = tg_view_count(&scatter->updates);
+  int64_t most = tg_min(MOST_PARTS, updates / tg_max(SMALLEST_PART, UPDATES_PER_SUM * count));
+  if (most < 2 || scatter->apart.count || tg_bytes_of(scatter->dtype) < 4) return;
+  scatter->parts = 1LL << (63 - __builtin_clzll(most));
+  scatter->sums = tg_temporary(s, scatter->target.dtype,
+                               TG_INTS(scatter->parts - 1, tg_round_up(count, TG_ALIGNMENT)));
+  /* Only -0 leaves every float as it was. */
+  scatter->zeros = scatter->dtype == TG_F64   ? 1ULL << 63
+                   : scatter->dtype == TG_F32 ? 0x8000000080000000
+                                              : 0;
+}
+
 bool tg_plan_scatter(tg_scheduler *s, const tg_op *op) {
   tg_scope *scope = tg_plan_scope(s);
   tg_dtype dtype = tg_result_type(op)->dtype;
@@ -124,11 +138,13 @@ bool tg_plan_scatter(tg_scheduler *s, const tg_op *op) {
   add_window(scope, scatter, &numbers);
   count_in_parts(scatter, tg_bytes_of(dtype) / tg_bytes_of(scatter->dtype));
   lengthen_inner_loop(scope, scatter);
+  if (tg_region_kind_of(op) == TG_REGION_ADD) cut_into_parts(s, scatter);
 
   tg_step *step = tg_add_step(s, TG_STEP_SCATTER, scatter);
   tg_step_reads(s, step, &scatter->target);
   tg_step_writes(s, step, &scatter->target);
   step->bytes = (double)tg_byte_count(tg_operand_type(op, 2)); /* it touches only what it updates */
+  if (scatter->parts) tg_step_writes(s, step, &scatter->sums);
   tg_step_reads(s, step, &scatter->indices);
   tg_step_reads(s, step, &scatter->updates);
   return true;

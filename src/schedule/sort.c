@@ -1,7 +1,7 @@
 #include "plan/sort.h"
 #include "ir/orderings.h"
 #include "kernels/sort.h"
-#include "schedule/scheduler.h"
+#include "schedule/state.h"
 
 enum { MOST_SCRATCH_BYTES = 8 << 20, MOST_AREAS = 8 };
 
@@ -36,6 +36,17 @@ static void add_output(const sort_planner *p, const tg_value *result, const tg_v
   TG_PUSH(tg_plan_scope(p->s), p->sort->outputs, output);
 }
 
+/* How much of each row anything reads: sorting and then slicing is a top-k. */
+static int64_t wanted_length(const tg_scheduler *s, const tg_op *op, int dim) {
+  int64_t wanted = 1;
+  for (int i = 0; i < op->result_count; i++) {
+    const tg_facts *facts = tg_facts_of(s, op->results[i]);
+    if (facts->slices.count < facts->uses) return tg_result_type(op)->dims[dim];
+    TG_EACH(slice, facts->slices) wanted = tg_max(wanted, tg_get_ints(*slice, TG_KEY_ENDS).at[dim]);
+  }
+  return wanted;
+}
+
 static void add_sort_step(tg_scheduler *s, tg_sort *sort) {
   tg_step *step = tg_add_step(s, TG_STEP_SORT, sort);
   TG_EACH(key, sort->keys) tg_step_reads(s, step, &key->view);
@@ -68,7 +79,7 @@ bool tg_plan_sort(tg_scheduler *s, const tg_op *op) {
   tg_sort *sort = TG_NEW(tg_plan_scope(s), tg_sort);
   sort->length = type->dims[dim];
   sort->rows = tg_element_count(type) / sort->length;
-  sort->wanted = tg_result_type(op)->dims[dim];
+  sort->wanted = key_count == 1 ? wanted_length(s, op, dim) : sort->length;
   sort_planner p = {s, sort, dim};
   for (int i = 0; i < key_count; i++) add_key(&p, op, keys[i]);
   for (int i = 0; i < op->result_count; i++)

@@ -15,6 +15,8 @@ typedef struct tg_facts {
   int64_t source_count, cost;
   /* If it is a reduction, or follows from one element by element: the elements behind each. */
   int64_t reduced_count;
+  /* If it is sorted: the static slices among its uses. */
+  TG_LIST(const tg_op *) slices;
 } tg_facts;
 
 typedef struct tg_value_state {

@@ -74,6 +74,12 @@ TEST(threads_keep_the_order_of_updates) {
   check(scope, (layout){"40x9", "600x1", "40x600", layouts[2].numbers, 9}, "i32", "i32", NULL);
 }
 
+TEST(many_additions_are_summed_in_parts) {
+  check(scope, (layout){"50x33", "3001x1", "3001x33", ROWS, 52}, "f32", "i32", "add");
+  check(scope, (layout){"9", "70001", "70001", layouts[1].numbers, 10}, "i64", "i64", "add");
+  check(scope, (layout){"5x3", "20000x1", "20000x3", ROWS, 5}, "complex<f64>", "i32", "add");
+}
+
 TEST(no_updates_leave_the_operand) {
   check(scope, (layout){"4x3", "0x1", "0x3", ROWS, 3}, "f32", "i32", "add");
 }
@@ -83,6 +89,7 @@ int main(void) {
       cmocka_unit_test(every_type_and_combiner_matches_the_reference),
       cmocka_unit_test(complex_numbers_are_added_and_replaced),
       cmocka_unit_test(threads_keep_the_order_of_updates),
+      cmocka_unit_test(many_additions_are_summed_in_parts),
       cmocka_unit_test(no_updates_leave_the_operand),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

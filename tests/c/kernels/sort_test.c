@@ -118,6 +118,24 @@ TEST(a_comparator_that_does_more_than_compare_is_left_to_the_reference) {
   assert_int_equal(count_steps(plan_of(&t, (tg_options){0}), "host"), 1);
 }
 
+TEST(a_sort_that_is_sliced_finds_only_the_front) {
+  const char *text =
+      sort_program(scope, &elements[0], (sort_case){"2x900", "1", "LT", false, false});
+  text = tg_format(scope, "%s\n%s",
+                   FILL(scope,
+                        "func.func @main(%x: $X, %y: $I) -> (tensor<2x3xf32>, tensor<1x7xi32>) {\n"
+                        "  %r:2 = call @sort(%x, %y) : ($X, $I) -> ($X, $I)\n"
+                        "  %a = stablehlo.slice %r#0 [0:2, 0:3] : ($X) -> tensor<2x3xf32>\n"
+                        "  %b = stablehlo.slice %r#1 [1:2, 5:12] : ($I) -> tensor<1x7xi32>\n"
+                        "  return %a, %b : tensor<2x3xf32>, tensor<1x7xi32>\n}\n"
+                        "func.func private @sort",
+                        'X', "tensor<2x900xf32>", 'I', "tensor<2x900xi32>"),
+                   strchr(text, '('));
+  check(scope, text, "sort");
+  trial t = start_trial(scope, text, 0, 1);
+  assert_non_null(strstr(plan_of(&t, (tg_options){0}), "sort first 12 "));
+}
+
 TEST(top_k_matches_the_reference) {
   static const char *const cases[][2] = {{"7", "7"}, {"33", "1"}, {"1003", "5"}, {"2500", "130"}};
   EACH_ELEMENT(e)
@@ -190,6 +208,7 @@ int main(void) {
       cmocka_unit_test(long_and_empty_sorts_match_the_reference),
       cmocka_unit_test(rows_too_long_for_scratch_come_out_in_stable_order),
       cmocka_unit_test(a_comparator_that_does_more_than_compare_is_left_to_the_reference),
+      cmocka_unit_test(a_sort_that_is_sliced_finds_only_the_front),
       cmocka_unit_test(top_k_matches_the_reference),
       cmocka_unit_test(argmax_and_argmin_match_the_reference),
   };
