@@ -18,6 +18,8 @@
   X(LOAD_BF16) X(LOAD_F16) X(PREFETCH) \
   X(SPILL) X(STORE) X(STORE_STREAMING) X(STORE_I1) X(STORE_8) X(STORE_16) \
   X(STORE_BF16) X(STORE_F16) \
+  /* These combine a row's blocks into the one vector at `x`. */ \
+  X(FOLD_ADD) X(FOLD_SQUARES) X(FOLD_MAXIMUM) X(FOLD_MINIMUM) \
   /* Conversions are listed under their source's lane type. */ \
   X(WIDEN) X(WIDEN_UNSIGNED) X(NARROW) X(TO_FLOAT) X(UNSIGNED_TO_FLOAT) \
   X(TO_SINGLE) X(UNSIGNED_TO_SINGLE) X(TO_SIGNED) X(TO_UNSIGNED) \
@@ -30,6 +32,7 @@
   X(BELOW) X(NOT_ABOVE) X(ABOVE) X(NOT_BELOW) /* unsigned */ \
   X(AND) X(OR) X(XOR) X(SHIFT_LEFT) X(SHIFT_RIGHT) X(SHIFT_RIGHT_SIGNED) \
   X(ROTATE) \
+  X(SUM) X(DIFFERENCE) X(PRODUCT) /* of x and y: a load and an op in one */ \
   X(SELECT) /* a ? x : y */ X(KEEP_IF) /* x ? a : y */ X(KEEP_UNLESS) /* x ? y : a */ \
   X(MULTIPLY_ADD) /* a * x + y */ X(ADD_PRODUCT) /* a + x * y */ \
   X(MULTIPLY_SUBTRACT) /* a * x - y */ X(PRODUCT_LESS) /* x * y - a */ \
@@ -86,12 +89,16 @@ typedef struct tg_stream {
 } tg_stream;
 
 typedef struct tg_chain {
-  tg_stage *stages; /* the last is END */
+  tg_stage
+      *stages; /* the last is END, whose x.offset is the number before it and x.scale the block */
   tg_stream *streams;
   int stream_count;
   /* Elements at a time. A chain with any 64-bit lanes half fills the accumulator with 32-bit ones.
    */
   int block;
+  /* Elements for each call of the first stage. A build without tail calls nests a frame for each
+   * stage of each block, so this bounds the stack. */
+  int stretch;
   int64_t flat_columns; /* rows of this length are back to back in every stream; else 0 */
 } tg_chain;
 

@@ -53,7 +53,8 @@ typedef struct tg_instruction {
     struct {
       tg_reduce_kernel *kernel;
       int64_t row_stride;
-      bool is_flat; /* the tile is taken as one row */
+      int64_t folded_columns; /* if a chain has folded each row to this length; else 0 */
+      bool is_flat;           /* the tile is taken as one row */
       /* For a sweep in segments: how partial results combine, how many elements a tile's are and
        * of what size, and where they are among the segment's. */
       tg_reduce_kernel *merge;

@@ -78,6 +78,7 @@ TG_INLINE void run_instructions(const walk *w, const tg_instructions *instructio
                                 bool accumulate) {
   TG_EACH(i, *instructions) {
     int64_t rows = rows_of(w, i->shape), columns = columns_of(w, i->shape);
+    if (i->kind == TG_RUN_REDUCE && i->reduce.folded_columns) columns = i->reduce.folded_columns;
     char *to = (char *)w->addresses[i->to];
     const char *from = (const char *)w->addresses[i->from];
     if (i->kind == TG_RUN_CHAIN)

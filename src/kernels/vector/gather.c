@@ -3,7 +3,8 @@
 #include "kernels/vector/vector.h"
 
 /* Offsets are worked out this many at a time, so that reading indices overlaps with loading. */
-enum { BATCH = 64, ROWS_AHEAD = 8, PREFETCHED_ROW_BYTES = 512 };
+
+enum { BATCH = 64, INDEX_BYTES_AHEAD = 4096, ROWS_AHEAD = 8, PREFETCHED_ROW_BYTES = 512 };
 
 typedef VECTOR(int32_t, LANES64) half_i32;
 
@@ -53,8 +54,10 @@ TG_INLINE int64_t linearise_vectors(const tg_gather *g, int64_t count, const cha
   }
   int64_t done = 0;
   for (; done + LANES64 <= count; done += LANES64) {
-    UNROLL for (int k = 0; k < components; k++, indices += (int64_t)LANES64 * index_bytes)
-        terms[k] = clamp_indices(load_indices(indices, index_bytes), limits[k]) * strides[k];
+    UNROLL for (int k = 0; k < components; k++, indices += (int64_t)LANES64 * index_bytes) {
+      __builtin_prefetch(indices + INDEX_BYTES_AHEAD);
+      terms[k] = clamp_indices(load_indices(indices, index_bytes), limits[k]) * strides[k];
+    }
     if (components >= 2) terms[0] = add_pairs(terms[0], terms[1]);
     if (components == 4) terms[0] = add_pairs(terms[0], add_pairs(terms[2], terms[3]));
     store(offsets + done, (vu32)terms[0]);

@@ -20,9 +20,19 @@ static void skip_sames(tg_node **node) {
   while ((*node)->kind == TG_NODE_SAME) *node = (*node)->inputs[0];
 }
 
+static tg_node *first_equal_load(tg_node *node) {
+  if (node->kind != TG_NODE_LOAD) return node;
+  TG_EACH(other, node->nest->nodes)
+    if ((*other)->kind == TG_NODE_LOAD && (*other)->map == node->map &&
+        (*other)->buffer == node->buffer && (*other)->dtype == node->dtype &&
+        (*other)->components == node->components)
+      return *other;
+  return node;
+}
+
 static void collect(tg_scheduler *s, tg_node **link) {
   skip_sames(link);
-  tg_node *node = *link;
+  tg_node *node = *link = (*link)->uses ? *link : first_equal_load(*link);
   if (node->uses++) return;
   if (node->kind == TG_NODE_GATHER) tg_absorb_index_arithmetic(s, node);
   bool has_wide_input = false;

@@ -70,8 +70,9 @@ static tg_nest *build(tg_nest_builder *b, tg_step *step, const tg_buffer *produc
   tg_add_access(b, (tg_access){0});
   tg_add_access(b, (tg_access){.is_scratch = true});
   tg_emit_program(b);
-  lay_out_scratch(b);
   list_buffers(b, step);
+  if (!product) tg_add_prefetches(b, step->bytes);
+  lay_out_scratch(b);
   list_overlaps(b, step, product);
   if (nest->segments > 1) {
     tg_view partials =

@@ -7,6 +7,9 @@
 #include "plan/nest.h"
 #include "schedule/fusion/fusion.h"
 
+/* Rows shorter than this leave much of a block idle. */
+#define TG_SHORT_ROW 96
+
 /* A tile of elements in memory. Strides count elements, and are zero where it does not vary. */
 typedef struct tg_place {
   int access; /* zero if there is none */
@@ -39,6 +42,7 @@ typedef struct tg_target {
   struct tg_lane *lane;
   tg_place place;
   const tg_output *output; /* NULL for a temporary */
+  tg_lane_op fold;         /* if not END, each row is folded into one vector */
   tg_rate rate;
   int64_t stored_at; /* on the builder's clock; zero while it is not */
 } tg_target;
@@ -74,6 +78,7 @@ typedef struct tg_access_use {
   const tg_index_map *address; /* NULL unless it is read element for element */
   int element_bytes;
   int64_t read_at;
+  bool is_table;
 } tg_access_use;
 
 typedef struct tg_nest_builder {
@@ -142,6 +147,8 @@ int tg_add_access(tg_nest_builder *b, tg_access access);
 /* With no buffer, the address is itself the value. */
 tg_place tg_memory_place(tg_nest_builder *b, const tg_buffer *buffer, tg_dtype dtype,
                          const tg_index_map *address);
+/* A new access to this much of the worker's scratch. */
+int tg_add_scratch(tg_nest_builder *b, int64_t bytes);
 tg_place tg_scratch_place(tg_nest_builder *b, tg_dtype dtype, int shape);
 void tg_emit_copy(tg_nest_builder *b, tg_rate rate, tg_place to, tg_place from);
 void tg_note_read(tg_nest_builder *b, tg_place place);
@@ -155,6 +162,10 @@ bool tg_is_flat(const tg_nest_builder *b, tg_place place, int shape);
 static inline tg_dtype tg_holding_dtype(const tg_lane *lane) {
   return tg_lane_bytes(lane->type) == 8 ? TG_I64 : TG_I32;
 }
+
+/* prefetch.c */
+/* `bytes` is how much memory the nest touches. */
+void tg_add_prefetches(tg_nest_builder *b, double bytes);
 
 /* chain.c */
 /* Emits a chain that stores these targets, all of one rate, and whichever others it passes. */

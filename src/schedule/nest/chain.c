@@ -53,7 +53,7 @@ static bool is_worth_flattening(const chain *c, tg_target *const *targets, int c
   const tg_nest_builder *b = c->b;
   int64_t columns = b->columns,
           block = b->nest->chain_kernels->block_bytes / (c->has_wide_lanes ? 8 : 4);
-  if (c->rate.shape != TG_WHOLE_TILE || columns > LONGEST_FLATTENED_ROW ||
+  if (c->rate.shape != TG_WHOLE_TILE || targets[0]->fold || columns > LONGEST_FLATTENED_ROW ||
       columns < b->fusion->extents[b->column])
     return false;
   int copies = 0;
@@ -102,6 +102,18 @@ static void add_target(chain *c, tg_target *target) {
   if (!target->stored_at && !is_listed(c, target)) TG_PUSH(c->b->s->work, c->targets, target);
 }
 
+/* One simple op on what is in memory anyway, with at most one tile's worth of it to read. */
+static bool is_quicker_to_redo(const chain *c, const tg_lane *lane) {
+  int tiles = 0;
+  for (int i = 0; i < 3 && lane->inputs[i]; i++) {
+    const tg_lane *input = lane->inputs[i];
+    if (input->kind != TG_FROM_CONSTANT && (!input->operand.access || c->is_flattened))
+      return false;
+    tiles += tg_inner_stride(input->operand, c->rate.shape) != 0;
+  }
+  return !tg_is_costly(lane->op) && tiles <= 1 && (c->rate.shape & TG_ALONG_COLUMNS);
+}
+
 /* Stores the lane's outputs while it is at hand, and keeps it if a later instruction needs it. */
 static void add_targets_of(chain *c, tg_lane *lane) {
   for (tg_target *output = lane->outputs; output; output = output->next)
@@ -110,12 +122,13 @@ static void add_targets_of(chain *c, tg_lane *lane) {
   tg_place kept = {0};
   TG_EACH(target, c->targets) {
     if ((*target)->lane != lane) continue;
-    uses_left -= (*target)->output != NULL;
+    uses_left -= (*target)->output || (*target)->fold;
     tg_place place = (*target)->place;
-    if (tg_bytes_of(place.dtype) == tg_lane_bytes(lane->type) && is_writable(c, place))
+    if (!(*target)->fold && tg_bytes_of(place.dtype) == tg_lane_bytes(lane->type) &&
+        is_writable(c, place))
       kept = place;
   }
-  if (uses_left <= 0) return;
+  if (uses_left <= 0 || (!kept.access && is_quicker_to_redo(c, lane))) return;
   if (!kept.access) {
     tg_target *temporary = TG_NEW(c->b->s->work, tg_target);
     kept = tg_scratch_place(c->b, tg_holding_dtype(lane), c->rate.shape);
@@ -131,7 +144,7 @@ static void emit_stores(chain *c) {
   tg_targets written = {0};
   TG_EACH(target, c->targets) {
     tg_target *first_stop = *target;
-    if (!is_writable(c, first_stop->place)) {
+    if (!first_stop->fold && !is_writable(c, first_stop->place)) {
       first_stop = tg_duplicate(b->s->work, *target, 1, sizeof **target);
       first_stop->place = tg_scratch_place(b, first_stop->place.dtype, c->rate.shape);
       first_stop->output = NULL;

@@ -31,11 +31,16 @@ tg_place tg_memory_place(tg_nest_builder *b, const tg_buffer *buffer, tg_dtype d
   return (tg_place){tg_add_access(b, access), dtype, in_tile};
 }
 
+int tg_add_scratch(tg_nest_builder *b, int64_t bytes) {
+  int64_t offset = b->scratch_bytes;
+  b->scratch_bytes += tg_round_up(bytes, TG_ALIGNMENT);
+  return tg_add_access(b, (tg_access){.is_scratch = true, .offset = offset});
+}
+
 tg_place tg_scratch_place(tg_nest_builder *b, tg_dtype dtype, int shape) {
   int64_t rows = shape & TG_ALONG_ROWS ? b->rows : 1,
           columns = shape & TG_ALONG_COLUMNS ? b->columns : 1;
-  int access = tg_add_access(b, (tg_access){.is_scratch = true, .offset = b->scratch_bytes});
-  b->scratch_bytes += tg_round_up(rows * columns * tg_bytes_of(dtype), TG_ALIGNMENT);
+  int access = tg_add_scratch(b, rows * columns * tg_bytes_of(dtype));
   return (tg_place){
       access, dtype, {shape & TG_ALONG_ROWS ? columns : 0, shape & TG_ALONG_COLUMNS ? 1 : 0}};
 }

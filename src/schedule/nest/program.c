@@ -65,6 +65,7 @@ static tg_place emit_gather(tg_nest_builder *b, tg_lane *lane) {
     gather.strides[k] = node->strides[k] * gather.element_bytes;
   }
   tg_note_read(b, indices);
+  b->uses.items[table.access].is_table = true;
   if (node->components > 1) b->uses.items[indices.access].address = NULL;
   tg_emit_instruction(b, tg_rate_of(b, lane),
                       (tg_instruction){.kind = TG_RUN_GATHER,
@@ -85,12 +86,41 @@ static tg_place reduction_input(tg_nest_builder *b, const tg_lane *lane, tg_rate
   return spread;
 }
 
+/* The stage with which the chain that computes a reduction's input can begin to reduce it. */
+static tg_lane_op fold_for(const tg_nest_builder *b, const tg_lane *lane, tg_rate rate,
+                           int reduced) {
+  static const tg_lane_op folds[] = {[TG_COMBINE_ADD] = TG_LANE_FOLD_ADD,
+                                     [TG_COMBINE_MAX] = TG_LANE_FOLD_MAXIMUM,
+                                     [TG_COMBINE_MIN] = TG_LANE_FOLD_MINIMUM};
+  const tg_lane *input = lane->inputs[0];
+  bool can_fold = (reduced & TG_ALONG_COLUMNS) && b->columns >= TG_SHORT_ROW &&
+                  input->kind == TG_FROM_OP && !input->place.access &&
+                  tg_same_rate(tg_rate_of(b, input), rate) &&
+                  (lane->stored == TG_F32 || lane->stored == TG_F64);
+  return can_fold ? folds[lane->node->combiner] : TG_LANE_END;
+}
+
+/* Leaves a vector for each row. */
+static tg_place folded_input(tg_nest_builder *b, const tg_lane *lane, tg_rate rate,
+                             tg_lane_op fold) {
+  int64_t lanes =
+      b->nest->chain_kernels->block_bytes / TG_CHAIN_REGISTERS / tg_bytes_of(lane->stored);
+  tg_target *target = TG_NEW(b->s->work, tg_target);
+  *target = (tg_target){.lane = lane->inputs[0], .fold = fold, .rate = rate};
+  target->place = (tg_place){
+      tg_add_scratch(b, b->rows * lanes * tg_bytes_of(lane->stored)), lane->stored, {lanes, 0}};
+  tg_emit_chain(b, &target, 1);
+  return target->place;
+}
+
 static tg_place emit_reduce(tg_nest_builder *b, tg_lane *lane) {
   const struct tg_reduce_kernels *kernels = TG_KERNELS(tg_reduce_kernels);
   tg_rate rate = rate_over(b, tg_live_loops(b->fusion));
   int reduced = rate_over(b, b->fusion->swept).shape;
   bool is_flat = rate.shape != TG_WHOLE_TILE || reduced == TG_WHOLE_TILE || !reduced;
-  tg_place source = reduction_input(b, lane, rate, is_flat);
+  tg_lane_op fold = fold_for(b, lane, rate, reduced);
+  tg_place source =
+      fold ? folded_input(b, lane, rate, fold) : reduction_input(b, lane, rate, is_flat);
   tg_dtype total = lane->stored == TG_BF16 || lane->stored == TG_F16 ? TG_F32 : lane->stored;
   tg_place result = destination(b, lane, total, true);
 
@@ -99,6 +129,7 @@ static tg_place emit_reduce(tg_nest_builder *b, tg_lane *lane) {
   reduce.reduce.kernel = (reduced & TG_ALONG_COLUMNS ? kernels->each_row : kernels->each_column)(
       combiner, lane->stored);
   reduce.reduce.row_stride = source.strides.row;
+  reduce.reduce.folded_columns = fold ? source.strides.row : 0;
   reduce.reduce.is_flat = is_flat;
   reduce.reduce.merge = kernels->each_column(combiner, total);
   reduce.reduce.result_shape = rate.shape & ~reduced;
@@ -114,7 +145,8 @@ static tg_place emit_reduce(tg_nest_builder *b, tg_lane *lane) {
 
 static tg_place stored_place(tg_nest_builder *b, const tg_lane *lane) {
   tg_place place = tg_memory_place(b, lane->buffer, lane->stored, lane->address);
-  b->uses.items[place.access] = (tg_access_use){lane->address, tg_bytes_of(lane->stored), 0};
+  b->uses.items[place.access] =
+      (tg_access_use){.address = lane->address, .element_bytes = tg_bytes_of(lane->stored)};
   return place;
 }
 

@@ -4,6 +4,7 @@
 
 /* An output of this size would only push other data out of the caches. */
 enum { STREAMED_BYTES = 16 << 20 };
+enum { STAGES_PER_CALL = 128 };
 
 typedef struct assembler {
   tg_nest_builder *b;
@@ -90,6 +91,26 @@ static void add_stage(assembler *a, tg_lane_op op, tg_lane_type type, operand x,
   TG_PUSH(a->b->s->work, a->stages, stage);
 }
 
+/* A stage costs about as much as its arithmetic, so common pairs are merged. */
+static void add_arithmetic(assembler *a, tg_lane_op op, tg_lane_type type,
+                           const operand *operands) {
+  const tg_stage *last = &a->stages.items[a->stages.count - 1];
+  tg_lane_op merged = op == TG_LANE_ADD        ? TG_LANE_SUM
+                      : op == TG_LANE_MULTIPLY ? TG_LANE_PRODUCT
+                                               : TG_LANE_DIFFERENCE;
+  if (last->op != TG_LANE_LOAD || op < TG_LANE_ADD || op > TG_LANE_MULTIPLY ||
+      type < TG_LANES_F32) {
+    add_stage(a, op, type, operands[0], operands[1]);
+    return;
+  }
+  operand loaded = {last->x, last->x.stream != TG_ACCESS_SLOTS && !last->x.scale};
+  a->stages.count--;
+  if (op == TG_LANE_SUBTRACT_FROM)
+    add_stage(a, merged, type, operands[0], loaded);
+  else
+    add_stage(a, merged, type, loaded, operands[0]);
+}
+
 static operand stream_operand(assembler *a, tg_place place, int64_t bytes, bool is_read) {
   int64_t stride = tg_inner_stride(place, a->shape);
   int64_t row_stride = a->shape == TG_WHOLE_TILE ? place.strides.row : 0;
@@ -137,10 +158,15 @@ static void release(assembler *a, tg_lane *lane) {
 
 static void store_targets(assembler *a, tg_lane *lane) {
   for (tg_target *t = lane->targets; t; t = t->next_in_chain) {
-    tg_lane_op op = store_op(t);
+    tg_lane_op op = t->fold ? t->fold : store_op(t);
+    if (op == TG_LANE_FOLD_ADD && lane->uses == 1 &&
+        a->stages.items[a->stages.count - 1].op == TG_LANE_SQUARE) {
+      a->stages.count--;
+      op = TG_LANE_FOLD_SQUARES;
+    }
     a->b->nest->streams_results |= op == TG_LANE_STORE_STREAMING;
-    add_stage(a, op, bits_of(lane), stream_operand(a, t->place, tg_bytes_of(t->place.dtype), false),
-              (operand){0});
+    add_stage(a, op, t->fold ? tg_lane_type_of(t->place.dtype) : bits_of(lane),
+              stream_operand(a, t->place, tg_bytes_of(t->place.dtype), false), (operand){0});
     t->stored_at = ++a->b->clock;
   }
   lane->targets = NULL;
@@ -180,7 +206,7 @@ static void compute(assembler *a, tg_lane *lane) {
   hold(a, lane->inputs[held]);
   for (int i = 0; i < 3 && lane->inputs[i]; i++)
     if (i != held) operands[count++] = operand_of(a, lane->inputs[i]);
-  add_stage(a, with_input_held(lane->op, held), lane->op_type, operands[0], operands[1]);
+  add_arithmetic(a, with_input_held(lane->op, held), lane->op_type, operands);
   for (int i = 0; i < 3 && lane->inputs[i]; i++) release(a, lane->inputs[i]);
 }
 
@@ -208,7 +234,9 @@ tg_chain tg_order_stages(tg_nest_builder *b, tg_targets targets, int shape, bool
     if (!(*target)->stored_at && !(*target)->lane->chain_uses) hold(&a, (*target)->lane);
   TG_EACH(target, targets)
     if (!(*target)->stored_at) hold(&a, (*target)->lane);
-  add_stage(&a, TG_LANE_END, TG_LANES_I32, (operand){0}, (operand){0});
+  int block = b->nest->chain_kernels->block_bytes / (has_wide_lanes ? 8 : 4);
+  add_stage(&a, TG_LANE_END, TG_LANES_I32, (operand){.at = {a.stages.count, block, 0}},
+            (operand){0});
 
   b->most_slots = tg_max(b->most_slots, a.slot_count);
   b->most_streams = tg_max(b->most_streams, a.streams.count);
@@ -216,7 +244,8 @@ tg_chain tg_order_stages(tg_nest_builder *b, tg_targets targets, int shape, bool
       .stages = tg_duplicate(b->s->scope, a.stages.items, a.stages.count, sizeof(tg_stage)),
       .streams = tg_duplicate(b->s->scope, a.streams.items, a.streams.count, sizeof(tg_stream)),
       .stream_count = a.streams.count,
-      .block = b->nest->chain_kernels->block_bytes / (has_wide_lanes ? 8 : 4),
+      .block = block,
+      .stretch = block * (int)tg_max(STAGES_PER_CALL / a.stages.count, 1),
       .flat_columns = shape == TG_ALONG_ROWS ? 1
                       : a.is_flat            ? b->columns
                                              : 0,

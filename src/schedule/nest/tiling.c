@@ -11,7 +11,6 @@ enum {
   RESIDENT_BYTES = 512 << 10, /* of L2, for the same when a row is too long for L1 */
   TRANSPOSED_COLUMNS = 64,
   WHOLE_BLOCKS = 128, /* a multiple of every chain's block */
-  SHORT_ROW = 96,
   ENOUGH_TILES = 16,
   SEGMENTS = 64,
   NANOSECONDS_TO_SHARE = 5000,
@@ -101,7 +100,23 @@ static bool is_used_in_place(const tg_nest_builder *b, const tg_index_map *addre
           along_column = tg_step_along(address, b->column);
   int64_t columns = extent_of(b->fusion, b->column);
   if (along_column != 0 && along_column != 1) return false;
-  return columns >= SHORT_ROW || b->row < 0 || along_row == along_column * columns;
+  return columns >= TG_SHORT_ROW || b->row < 0 || along_row == along_column * columns;
+}
+
+static bool passes_through_scratch(const tg_nest_builder *b, const tg_node *node) {
+  const tg_fusion *f = b->fusion;
+  const tg_node *input = node->inputs[0];
+  if (node->kind == TG_NODE_GATHER)
+    return node != f->outputs.items[0].node || input->kind != TG_NODE_LOAD;
+  if (node->kind == TG_NODE_REDUCE) {
+    bool folds =
+        tg_is_float(node->dtype) && is_swept(f, b->column) && f->extents[b->column] >= TG_SHORT_ROW;
+    return input->kind != TG_NODE_LOAD && (!folds || input->uses > 1);
+  }
+  if (node->kind != TG_NODE_LOAD || node->components) return false;
+  /* Alone with a gather or a reduction, a load is read in place even if its rows are short. */
+  return f->nodes.count > 2 ? !is_used_in_place(b, node->map)
+                            : llabs(column_step(node, b->column)) > 1;
 }
 
 /* The bytes for each element that should stay in cache from one instruction to the next. */
@@ -109,20 +124,10 @@ static int64_t kept_bytes(const tg_nest_builder *b) {
   const tg_fusion *f = b->fusion;
   bool is_reread = revisits(f);
   int64_t bytes = 0;
-  TG_EACH(each, f->nodes) {
-    const tg_node *node = *each;
-    bool is_kept = node->kind == TG_NODE_GATHER
-                       ? node != f->outputs.items[0].node || node->inputs[0]->kind != TG_NODE_LOAD
-                   : node->kind == TG_NODE_REDUCE
-                       ? node->inputs[0]->kind != TG_NODE_LOAD || is_reread
-                       : node->kind == TG_NODE_LOAD && !node->components && f->nodes.count > 2 &&
-                             (!is_used_in_place(b, node->map) ||
-                              (is_reread && !tg_ignored_loops(f, node->map)));
-    bytes += is_kept ? tg_max(tg_bytes_of(node->dtype), 4) : 0;
-    if (node->kind == TG_NODE_LOAD && f->nodes.count <= 2 &&
-        llabs(column_step(node, b->column)) > 1)
-      bytes += 8;
-  }
+  TG_EACH(node, f->nodes)
+    if (passes_through_scratch(b, *node) ||
+        (is_reread && (*node)->kind == TG_NODE_LOAD && !tg_ignored_loops(f, (*node)->map)))
+      bytes += tg_max(tg_bytes_of((*node)->dtype), 4);
   TG_EACH(output, f->outputs)
     if (llabs(tg_step_along(output->address, b->column)) > 1)
       bytes += tg_bytes_of(output->node->dtype);
@@ -170,7 +175,10 @@ static void choose_sizes(tg_nest_builder *b) {
   const tg_fusion *f = b->fusion;
   int64_t rows = extent_of(f, b->row), columns = extent_of(f, b->column), kept = kept_bytes(b);
   int64_t elements =
-      kept ? tg_clamp(CACHE_BYTES / kept, SMALLEST_TILE, 2L * TYPICAL_TILE) : LARGEST_TILE;
+      kept ? tg_clamp(CACHE_BYTES / kept, SMALLEST_TILE, 4L * TYPICAL_TILE) : LARGEST_TILE;
+
+  /* What is computed once for each row is slow to start, so several rows share the wait. */
+  if (revisits(f)) elements = tg_max(elements, tg_min(8 * columns, 4L * TYPICAL_TILE));
   bool is_shared = b->nest->nanoseconds > NANOSECONDS_TO_SHARE;
   if (is_shared)
     elements = tg_clamp(tg_iterations(f, tg_live_loops(f)) / ENOUGH_TILES, SMALLEST_TILE, elements);

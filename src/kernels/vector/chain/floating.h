@@ -79,44 +79,64 @@ static __attribute__((noinline)) VALUE remainder_of(VALUE a, VALUE b) {
   return a;
 }
 
-#define FLOAT_STAGES(X)                                                    \
-  X(UNARY, SIGN, CHEAP, sign(a))                                           \
-  X(UNARY, SQUARE, CHEAP, (a * a))                                         \
-  X(UNARY, CEIL, CHEAP, ROUNDED(ceil, _MM_FROUND_TO_POS_INF, a))           \
-  X(UNARY, FLOOR, CHEAP, ROUNDED(floor, _MM_FROUND_TO_NEG_INF, a))         \
-  X(UNARY, ROUND_EVEN, CHEAP, ROUNDED(rint, _MM_FROUND_TO_NEAREST_INT, a)) \
-  X(UNARY, ROUND_AWAY, COSTLY, round_away(a))                              \
-  X(UNARY, TO_SIGNED, COSTLY, to_signed(a))                                \
-  X(UNARY, TO_UNSIGNED, COSTLY, to_unsigned(a))                            \
-  X(UNARY, SQRT, COSTLY, SQUARE_ROOT(a))                                   \
-  X(UNARY, RSQRT, COSTLY, 1 / SQUARE_ROOT(a))                              \
-  X(UNARY, CBRT, CALLED, SLEEF(cbrt, u10)(a))                              \
-  X(UNARY, EXPM1, CALLED, SLEEF(expm1, u10)(a))                            \
-  X(UNARY, LOG1P, CALLED, log_one_plus(a))                                 \
-  X(UNARY, SIN, CALLED, SLEEF(sin, u10)(a))                                \
-  X(UNARY, COS, CALLED, SLEEF(cos, u10)(a))                                \
-  X(UNARY, TAN, CALLED, SLEEF(tan, u10)(a))                                \
-  X(UNARY, ERFC, CALLED, SLEEF(erfc, u15)(a))                              \
-  X(BINARY, ADD, CHEAP, a + x)                                             \
-  X(BINARY, SUBTRACT, CHEAP, a - x)                                        \
-  X(BINARY, SUBTRACT_FROM, CHEAP, x - a)                                   \
-  X(BINARY, MULTIPLY, CHEAP, (a * x))                                      \
-  X(BINARY, DIVIDE, COSTLY, a / x)                                         \
-  X(BINARY, DIVIDE_INTO, COSTLY, x / a)                                    \
-  X(BINARY, MINIMUM, CHEAP, TG_PASTE(minimum_f, LANE_BITS)(a, x))          \
-  X(BINARY, MAXIMUM, CHEAP, TG_PASTE(maximum_f, LANE_BITS)(a, x))          \
-  X(BINARY, EQ, CHEAP, a == x)                                             \
-  X(BINARY, NE, CHEAP, a != x)                                             \
-  X(BINARY, LT, CHEAP, a < x)                                              \
-  X(BINARY, LE, CHEAP, a <= x)                                             \
-  X(BINARY, GT, CHEAP, a > x)                                              \
-  X(BINARY, GE, CHEAP, a >= x)                                             \
-  X(BINARY, REMAINDER, CALLED, remainder_of(a, x))                         \
-  X(BINARY, POWER, CALLED, SLEEF(pow, u10)(a, x))                          \
-  X(BINARY, ATAN2, CALLED, SLEEF(atan2, u10)(a, x))                        \
-  X(TERNARY, MULTIPLY_ADD, FMA(a, x, y))                                   \
-  X(TERNARY, ADD_PRODUCT, FMA(x, y, a))                                    \
-  X(TERNARY, MULTIPLY_SUBTRACT, FMA(a, x, -y))                             \
-  X(TERNARY, PRODUCT_LESS, FMA(x, y, -a))                                  \
-  X(TERNARY, NEGATED_MULTIPLY_ADD, FMA(-a, x, y))                          \
+TG_INLINE VALUE add(VALUE a, VALUE b) { return a + b; }
+
+#define FOLDER(op, combine, identity, formula)                                                  \
+  CUSTOM(op, VALUE v[REGISTERS];                                                                \
+         CHEAP(VALUE a = (VALUE)r[i]; v[i] = (formula)) if (live < (int64_t)REGISTERS * LANES)  \
+             CHEAP(v[i] = SELECT(                                                               \
+                       lane_numbers() < (int32_t)((live - i * LANES) * (LANE_BITS / 32)), v[i], \
+                       SPLAT(identity))) UNROLL for (int half = REGISTERS / 2; half; half /= 2) \
+                 REGISTERS_FROM(0, half, v[i] = combine(v[i], v[i + half])) void *total =       \
+                     (void *)ADDRESS(x);                                                        \
+         store(total, (vu32)(at ? combine((VALUE)load(total), v[0]) : v[0])))
+#define FOLDER_FORMS UNARY_FORMS
+
+#define FLOAT_STAGES(X)                                                         \
+  X(FOLDER, FOLD_ADD, add, -0.0F, a)                                            \
+  X(FOLDER, FOLD_SQUARES, add, -0.0F, (a * a))                                  \
+  X(FOLDER, FOLD_MAXIMUM, TG_PASTE(maximum_f, LANE_BITS), -__builtin_inff(), a) \
+  X(FOLDER, FOLD_MINIMUM, TG_PASTE(minimum_f, LANE_BITS), __builtin_inff(), a)  \
+  X(UNARY, SIGN, CHEAP, sign(a))                                                \
+  X(UNARY, SQUARE, CHEAP, (a * a))                                              \
+  X(UNARY, CEIL, CHEAP, ROUNDED(ceil, _MM_FROUND_TO_POS_INF, a))                \
+  X(UNARY, FLOOR, CHEAP, ROUNDED(floor, _MM_FROUND_TO_NEG_INF, a))              \
+  X(UNARY, ROUND_EVEN, CHEAP, ROUNDED(rint, _MM_FROUND_TO_NEAREST_INT, a))      \
+  X(UNARY, ROUND_AWAY, COSTLY, round_away(a))                                   \
+  X(UNARY, TO_SIGNED, COSTLY, to_signed(a))                                     \
+  X(UNARY, TO_UNSIGNED, COSTLY, to_unsigned(a))                                 \
+  X(UNARY, SQRT, COSTLY, SQUARE_ROOT(a))                                        \
+  X(UNARY, RSQRT, COSTLY, 1 / SQUARE_ROOT(a))                                   \
+  X(UNARY, CBRT, CALLED, SLEEF(cbrt, u10)(a))                                   \
+  X(UNARY, EXPM1, CALLED, SLEEF(expm1, u10)(a))                                 \
+  X(UNARY, LOG1P, CALLED, log_one_plus(a))                                      \
+  X(UNARY, SIN, CALLED, SLEEF(sin, u10)(a))                                     \
+  X(UNARY, COS, CALLED, SLEEF(cos, u10)(a))                                     \
+  X(UNARY, TAN, CALLED, SLEEF(tan, u10)(a))                                     \
+  X(UNARY, ERFC, CALLED, SLEEF(erfc, u15)(a))                                   \
+  X(BINARY, ADD, CHEAP, a + x)                                                  \
+  X(BINARY, SUBTRACT, CHEAP, a - x)                                             \
+  X(BINARY, SUBTRACT_FROM, CHEAP, x - a)                                        \
+  X(BINARY, MULTIPLY, CHEAP, (a * x))                                           \
+  X(BINARY, DIVIDE, COSTLY, a / x)                                              \
+  X(BINARY, DIVIDE_INTO, COSTLY, x / a)                                         \
+  X(BINARY, MINIMUM, CHEAP, TG_PASTE(minimum_f, LANE_BITS)(a, x))               \
+  X(BINARY, MAXIMUM, CHEAP, TG_PASTE(maximum_f, LANE_BITS)(a, x))               \
+  X(BINARY, EQ, CHEAP, a == x)                                                  \
+  X(BINARY, NE, CHEAP, a != x)                                                  \
+  X(BINARY, LT, CHEAP, a < x)                                                   \
+  X(BINARY, LE, CHEAP, a <= x)                                                  \
+  X(BINARY, GT, CHEAP, a > x)                                                   \
+  X(BINARY, GE, CHEAP, a >= x)                                                  \
+  X(BINARY, REMAINDER, CALLED, remainder_of(a, x))                              \
+  X(BINARY, POWER, CALLED, SLEEF(pow, u10)(a, x))                               \
+  X(BINARY, ATAN2, CALLED, SLEEF(atan2, u10)(a, x))                             \
+  X(TERNARY, SUM, x + y)                                                        \
+  X(TERNARY, DIFFERENCE, x - y)                                                 \
+  X(TERNARY, PRODUCT, (x * y))                                                  \
+  X(TERNARY, MULTIPLY_ADD, FMA(a, x, y))                                        \
+  X(TERNARY, ADD_PRODUCT, FMA(x, y, a))                                         \
+  X(TERNARY, MULTIPLY_SUBTRACT, FMA(a, x, -y))                                  \
+  X(TERNARY, PRODUCT_LESS, FMA(x, y, -a))                                       \
+  X(TERNARY, NEGATED_MULTIPLY_ADD, FMA(-a, x, y))                               \
   X(TERNARY, SUBTRACT_PRODUCT, FMA(-x, y, a))

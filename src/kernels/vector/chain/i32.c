@@ -48,8 +48,13 @@ TG_INLINE vi64 widen_signed(half_i32 v) {
 TG_INLINE vi64 widen_unsigned(half_i32 v) { return widen_signed(v) & 0xFFFFFFFF; }
 
 TG_INLINE void prefetch_block(uintptr_t from, int64_t bytes) {
-  for (int64_t at = 0; at < bytes; at += TG_ALIGNMENT)
-    __builtin_prefetch((const char *)(from + at), 0, 2);
+  if (TG_LIKELY(bytes == BLOCK_BYTES)) {
+    UNROLL for (int at = 0; at < BLOCK_BYTES; at += TG_ALIGNMENT)
+        __builtin_prefetch((const char *)(from + at));
+  } else {
+    for (int64_t at = 0; at < bytes; at += TG_ALIGNMENT)
+      __builtin_prefetch((const char *)(from + at));
+  }
 }
 
 #define STAGES(X)                                                                            \
@@ -75,6 +80,12 @@ TG_INLINE void prefetch_block(uintptr_t from, int64_t bytes) {
 
 STAGES(DEFINE)
 
-static void stage_END_0(void) {}
+static void stage_END_0(STAGE_PARAMETERS) {
+  at += live;
+  if (at == end) return;
+  const tg_stage *first = stage - stage->x.offset;
+  ((stage_function *)first->code)(first, addresses, at, tg_min(stage->x.scale, end - at), end, r0,
+                                  r1, r2, r3, r4, r5, r6, r7);
+}
 
 tg_stage_table TG_ISA_NAME(tg_i32_stages) = {STAGES(TABULATE) TABULATE(CUSTOM, END, )};

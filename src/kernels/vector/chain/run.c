@@ -1,12 +1,13 @@
 /* Feeding a chain the blocks of a tile. */
 #include "kernels/vector/chain/stage.h"
 
-TG_INLINE void run_block(const tg_chain *chain, const uintptr_t *addresses, int64_t at,
-                         int64_t columns) {
+TG_INLINE void run_blocks(const tg_chain *chain, const uintptr_t *addresses, int64_t at,
+                          int64_t end) {
   vu32 none = {0};
-  ((stage_function *)chain->stages->code)(chain->stages, addresses, at,
-                                          tg_min(chain->block, columns - at), none, none, none,
-                                          none, none, none, none, none);
+  for (; at < end; at += chain->stretch)
+    ((stage_function *)chain->stages->code)(
+        chain->stages, addresses, at, tg_min(chain->block, end - at),
+        tg_min(at + chain->stretch, end), none, none, none, none, none, none, none, none);
 }
 
 TG_INLINE void move_rows(const tg_chain *chain, uintptr_t *addresses, int64_t rows) {
@@ -47,16 +48,15 @@ static void run_on_copies(const tg_chain *chain, uintptr_t *addresses, const uin
     moved[k] = (uintptr_t)copy - (uintptr_t)from;
     addresses[s->index] += moved[k];
   }
-  run_block(chain, addresses, at, columns);
+  run_blocks(chain, addresses, at, tg_min(at + chain->block, columns));
   for (int k = 0; k < count; k++) addresses[chain->streams[k].index] -= moved[k];
 }
 
 static void run_row_with_care(const tg_chain *chain, uintptr_t *addresses, const uintptr_t *ends,
                               char *spare, int64_t columns) {
-  int64_t at = 0;
   /* No stage reads more than two blocks' worth, so only the last two can overrun. */
-  for (; at + 2L * chain->block <= columns; at += chain->block)
-    run_block(chain, addresses, at, columns);
+  int64_t at = tg_max(columns - chain->block, 0) & -chain->block;
+  run_blocks(chain, addresses, 0, at);
   for (; at < columns; at += chain->block)
     run_on_copies(chain, addresses, ends, spare, at, columns);
 }
@@ -71,8 +71,7 @@ static void run(const tg_chain *chain, uintptr_t *addresses, const uintptr_t *en
   for (int64_t row = 0; row < rows; row++) {
     if (row) move_rows(chain, addresses, 1);
     if (is_safe)
-      for (int64_t at = 0; at < columns; at += chain->block)
-        run_block(chain, addresses, at, columns);
+      run_blocks(chain, addresses, 0, columns);
     else
       run_row_with_care(chain, addresses, ends, spare, columns);
   }

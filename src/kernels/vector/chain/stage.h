@@ -8,10 +8,11 @@
 enum { REGISTERS = TG_CHAIN_REGISTERS, BLOCK_BYTES = REGISTERS * VECTOR_BYTES };
 
 /* The accumulator travels as arguments, which both x86-64 and AArch64 pass in eight registers.
- * `at` is the block's place in its row, and `live` is how many of its elements count. */
-#define STAGE_PARAMETERS                                                                         \
-  const tg_stage *stage, const uintptr_t *addresses, int64_t at, int64_t live, vu32 r0, vu32 r1, \
-      vu32 r2, vu32 r3, vu32 r4, vu32 r5, vu32 r6, vu32 r7
+ * `at` is the block's place in its row, and `live` is how many of its elements count, and `end` is
+ * where the last block of this call ends. */
+#define STAGE_PARAMETERS                                                                    \
+  const tg_stage *stage, const uintptr_t *addresses, int64_t at, int64_t live, int64_t end, \
+      vu32 r0, vu32 r1, vu32 r2, vu32 r3, vu32 r4, vu32 r5, vu32 r6, vu32 r7
 typedef void stage_function(STAGE_PARAMETERS);
 
 extern tg_stage_table TG_ISA_NAME(tg_i32_stages), TG_ISA_NAME(tg_i64_stages),
@@ -22,19 +23,19 @@ extern tg_stage_table TG_ISA_NAME(tg_i32_stages), TG_ISA_NAME(tg_i64_stages),
 #define SIGNED TG_PASTE(vi, LANE_BITS)
 
 /* Defines a stage whose body updates r[], and which then jumps to the next. */
-#define STAGE(name, ...)                                                                      \
-  static void name(STAGE_PARAMETERS) {                                                        \
-    vu32 r[REGISTERS] = {r0, r1, r2, r3, r4, r5, r6, r7};                                     \
-    __VA_ARGS__;                                                                              \
-    ((stage_function *)stage[1].code)(stage + 1, addresses, at, live, r[0], r[1], r[2], r[3], \
-                                      r[4], r[5], r[6], r[7]);                                \
+#define STAGE(name, ...)                                                                           \
+  static void name(STAGE_PARAMETERS) {                                                             \
+    vu32 r[REGISTERS] = {r0, r1, r2, r3, r4, r5, r6, r7};                                          \
+    __VA_ARGS__;                                                                                   \
+    ((stage_function *)stage[1].code)(stage + 1, addresses, at, live, end, r[0], r[1], r[2], r[3], \
+                                      r[4], r[5], r[6], r[7]);                                     \
   }
 
 #define ADDRESS(operand) \
   (addresses[stage->operand.stream] + stage->operand.offset + at * stage->operand.scale)
 
-#define REGISTERS_FROM(first, end, ...) \
-  UNROLL for (int64_t i = (first); i < (end); i++) { __VA_ARGS__; }
+#define REGISTERS_FROM(first, limit, ...) \
+  UNROLL for (int64_t i = (first); i < (limit); i++) { __VA_ARGS__; }
 
 /* Ways to visit the registers. Costly formulas skip those with nothing live. */
 #define CHEAP(...) REGISTERS_FROM(0, REGISTERS, __VA_ARGS__)
@@ -72,10 +73,10 @@ TG_INLINE vu32 fetch(uintptr_t address, int64_t i, bool is_scalar, int lane_bits
 #define BINARY(op, visit, formula) \
   BINARY_FORM(op, 0, visit, formula) BINARY_FORM(op, 1, visit, formula)
 
-#define TERNARY_FORM(op, form, formula)                                                        \
-  STAGE(stage_##op##_##form, uintptr_t x_address = ADDRESS(x), y_address = ADDRESS(y);         \
-        CHEAP(VALUE a = (VALUE)r[i]; INPUT(x, form, TG_SCALAR_X); INPUT(y, form, TG_SCALAR_Y); \
-              r[i] = (vu32)(formula)))
+#define TERNARY_FORM(op, form, formula)                                                \
+  STAGE(stage_##op##_##form, uintptr_t x_address = ADDRESS(x), y_address = ADDRESS(y); \
+        CHEAP(TG_UNUSED VALUE a = (VALUE)r[i]; INPUT(x, form, TG_SCALAR_X);            \
+              INPUT(y, form, TG_SCALAR_Y); r[i] = (vu32)(formula)))
 #define TERNARY(op, formula)   \
   TERNARY_FORM(op, 0, formula) \
   TERNARY_FORM(op, 1, formula) TERNARY_FORM(op, 2, formula) TERNARY_FORM(op, 3, formula)
