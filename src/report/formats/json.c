@@ -7,7 +7,6 @@
 
 /* The bytes of page.html. */
 static const unsigned char page[] = {
-#include "files/json.h"
 #include "report_page.inc"
     0};
 

@@ -154,7 +154,10 @@ static int name_last_seed(TG_UNUSED void **state) {
   return 0;
 }
 
-int main(void) {
+/* An argument picks tests by name. */
+int main(int count, char **arguments) {
+  tg_set_memory_limit((size_t)1 << 30); /* so that a runaway fails, and spares the machine */
+  if (count > 1) cmocka_set_test_filter(arguments[1]);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_teardown(the_reference_is_within_its_own_bounds, name_last_seed),
       cmocka_unit_test(an_error_in_one_element_is_noticed),

@@ -54,6 +54,12 @@ static interval product_of(double x, double y) {
   return widened((interval){p, p}, fma(x, y, -p) != 0, TG_F64);
 }
 
+/* What a double drops from a sum can still break a tie in a narrower type. */
+static interval sum_of(double x, double y) {
+  double sum = x + y;
+  return widened((interval){sum, sum}, sum - x != y || sum - y != x, TG_F64);
+}
+
 /* For an op that is monotonic between the samples. */
 static interval at_samples(tg_opcode code, interval x, interval y) {
   if (is_open(x) || is_open(y)) return OPEN;
@@ -64,6 +70,8 @@ static interval at_samples(tg_opcode code, interval x, interval y) {
     for (int j = 0; j < y_count; j++) {
       double value = tg_real_op(code, TG_F64, xs[i], ys[j]);
       interval one = code == TG_OP_MULTIPLY ? product_of(xs[i], ys[j]) : (interval){value, value};
+      if (code == TG_OP_ADD || code == TG_OP_SUBTRACT)
+        one = sum_of(xs[i], code == TG_OP_ADD ? ys[j] : -ys[j]);
       result = including(including(result, one.low), one.high);
       nans += isnan(value) != 0;
     }

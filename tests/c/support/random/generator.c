@@ -37,7 +37,7 @@ dim_list any_order(generator *g, int count) {
 }
 
 int64_t any_size(generator *g, int64_t elements) {
-  int64_t room = tg_max(g->most_elements / tg_max(elements, 1), 1);
+  int64_t room = elements ? tg_max(g->most_elements / elements, 1) : 5;
   if (one_in(g, 100)) return 0;
   if (one_in(g, 8)) return tg_min(ANY_OF(g, 8, 16, 32, 64, 128, 256), room);
   return between(g, 1, tg_min(ANY_OF(g, 3, 5, 5, 9, 20, 70, room), room));
