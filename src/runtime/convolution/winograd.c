@@ -98,12 +98,29 @@ void tg_pack_winograd_filters(tg_convolution_run *run) {
                   (double)tg_view_count(&c->packed) / 10, pack_blocks, run);
 }
 
+/* One position's share of the weights that are to be transformed next. */
+static void fetch_weights(const tg_convolution_run *run, int64_t input, int64_t output,
+                          int position) {
+  const tg_convolution *c = run->c;
+  const tg_winograd_blocks *w = &c->winograd;
+  if (input >= c->inputs) input = 0, output += w->block_outputs;
+  const int64_t *strides = c->weights.strides, end = tg_min(output + w->block_outputs, c->outputs);
+  const int64_t length = w->block_inputs * strides[TG_FILTER_INPUT] * run->bytes;
+  for (int64_t filter = output + position; filter < end; filter += w->positions) {
+    const char *from =
+        run->weights +
+        (filter * strides[TG_FILTER] + input * strides[TG_FILTER_INPUT]) * run->bytes;
+    for (int64_t at = 0; at <= length; at += TG_ALIGNMENT) __builtin_prefetch(from + at, 0, 2);
+  }
+}
+
 /* To [position][tile][output]. */
 static void multiply_positions(const tg_convolution_run *run, int64_t tiles, int64_t output_block,
                                char *scratch) {
   const tg_convolution *c = run->c;
   const tg_winograd_blocks *w = &c->winograd;
   const int64_t output = output_block * w->block_outputs, size = sizeof(float);
+  const bool fetches = !run->packed && tg_stages_filters(c);
   tg_gemm gemm = {.rows = tiles,
                   .columns = tg_min(w->block_outputs, c->outputs - output),
                   .left = scratch + w->inputs,
@@ -122,6 +139,7 @@ static void multiply_positions(const tg_convolution_run *run, int64_t tiles, int
       gemm.ahead = gemm.panel + w->filter_stride * size;
       gemm.out = scratch + w->products + position * w->product_stride * size;
       gemm.initial = block ? gemm.out : NULL;
+      if (fetches) fetch_weights(run, input + w->block_inputs, output, position);
       w->kernel->multiply(&gemm);
       gemm.left += w->input_stride * size;
     }

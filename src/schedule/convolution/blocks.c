@@ -14,6 +14,15 @@ static int64_t even_part(int64_t size, int64_t most, int64_t unit) {
   return tg_round_up(tg_ceil_div(size, tg_ceil_div(size, tg_max(most, unit))), unit);
 }
 
+/* A block's rows. When tasks are few, an even number of equal ones keeps threads busy to the end.
+ */
+static int64_t share_rows(int64_t rows, int64_t most, int64_t panels,
+                          const tg_gemm_kernel *kernel) {
+  const int64_t blocks = tg_ceil_div(rows, most);
+  if (blocks * panels >= 32) return tg_min(rows, even_part(rows, most, kernel->tile_rows));
+  return tg_ceil_div(rows, blocks + (blocks * panels % 2 && rows >= 2 * kernel->tile_rows));
+}
+
 /* Takes `bytes` more of the scratch, and returns their offset. */
 static int64_t reserve(int64_t *used, int64_t bytes) {
   const int64_t offset = *used;
@@ -91,7 +100,8 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   if (!is_packed && tg_stages_filters(c)) d->block_segments = d->segments;
   if (d->taps_per_segment == 1 && (d->block_segments == 1 || !is_packed))
     d->block_depth = tg_min(d->depth, even_part(d->depth, most / d->block_segments, 16));
-  d->block_pixels = even_part(pixel_count(c), is_packed ? T("BP", 96) : 768, kernel->tile_rows);
+  d->block_pixels = share_rows(pixel_count(c), is_packed ? T("BP", 96) : 768,
+                               c->groups * tg_ceil_div(c->outputs, kernel->panel_columns), kernel);
   d->is_panel_major = tap_count(c) * c->outputs > pixel_count(c) * c->y.stride * c->x.stride;
 
   int64_t used = 0;
@@ -129,15 +139,19 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
   w->tile = tile, w->positions = (tile + 2) * (tile + 2);
   w->tiles_down = tg_ceil_div(c->y.outputs, tile),
   w->tiles_across = tg_ceil_div(c->x.outputs, tile);
-  w->block_outputs = tg_min(T("BO", kernel->panel_columns), tg_round_up(c->outputs, kernel->lanes));
 
   /* Live weights that would be read only once or twice are transformed as they are needed. */
   const int64_t filter_bytes = w->positions * c->inputs * c->outputs * size;
   const bool is_packed =
-      T("PACKED", is_frozen || tiles > 128 || (tiles > 32 && filter_bytes < 2 << 20));
-  const int64_t most_tiles = T("BT", !is_packed || filter_bytes > 4 << 20 ? 66 : 30);
-  w->block_tiles = even_part(tiles, most_tiles, tiles > 4 * most_tiles ? kernel->tile_rows : 1);
-  w->block_inputs = even_part(c->inputs, T("BI", is_packed ? 256 : 32), 16);
+      T("PACKED", is_frozen || tiles > 300 || (tiles > 100 && filter_bytes < 4 << 20));
+  const int64_t widest = is_packed                          ? kernel->panel_columns
+                         : tiles <= 16 || c->outputs <= 128 ? 32
+                                                            : 48;
+  w->block_outputs =
+      even_part(c->outputs, tg_min(T("BO", widest), kernel->panel_columns), kernel->lanes);
+  w->block_inputs = even_part(c->inputs, T("BI", is_packed ? 256 : 48), 16);
+  const int64_t most_tiles = T("BT", !is_packed ? 66 : filter_bytes > 3 << 20 ? 48 : 30);
+  w->block_tiles = share_rows(tiles, most_tiles, tg_ceil_div(c->outputs, w->block_outputs), kernel);
   w->input_stride = position_stride(w->block_tiles * w->block_inputs);
   w->filter_stride = position_stride(w->block_inputs * w->block_outputs);
   w->product_stride = position_stride(w->block_tiles * w->block_outputs);
