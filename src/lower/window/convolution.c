@@ -180,6 +180,26 @@ static bool find_windows(const tg_op *op, convolution *c) {
   return c->sides + 3 <= TG_MAX_RANK && (can_expand || is_transposed(c->windows + c->sides - 2));
 }
 
+/* Takes zeros that were padded onto the image's sides into the windows. */
+static tg_value *absorb_padding(const tg_op *op, tg_value *image, convolution *c) {
+  const tg_op *pad = tg_made_by(image, TG_OP_TTNN_PAD);
+  const tg_ints sides = tg_get_ints(op, TG_KEY_INPUT_SPATIAL_DIMENSIONS);
+  if (!pad || !tg_element_count(tg_operand_type(pad, 0)) ||
+      tg_load_bits(image->type->dtype, tg_get_tensor(pad, TG_KEY_FILL_VALUE)->data, 0))
+    return image;
+  convolution padded = *c;
+  const int64_t *widths = tg_get_ints(pad, TG_KEY_PADDING).at;
+  for (int d = 0; d < image->type->rank; d++, widths += 2) {
+    if (!widths[0] && !widths[1]) continue;
+    if (!tg_ints_contain(sides, d)) return image;
+    tg_window_dim *w = &padded.windows[c->sides - sides.count + tg_ints_find(sides, d)];
+    w->pad_low += widths[0], w->pad_high += widths[1];
+    if (w->base_dilation > 1 || !tg_is_modest_window(*w)) return image;
+  }
+  *c = padded;
+  return pad->operands[0];
+}
+
 static tg_value *in_result_layout(tg_builder *b, const tg_op *op, tg_value *y) {
   const tg_type *type = tg_result_type(op);
   const layout l = layout_of(op, type, TG_KEY_OUTPUT_BATCH_DIMENSION,
@@ -201,7 +221,8 @@ bool tg_lower_convolution(tg_rewriter *r, const tg_op *op) {
     return tg_lower_to(r, op, tg_ttnn_full(b, tg_result_type(op), 0));
   if (!find_windows(op, &c)) return false;
 
-  const layout image = layout_of(op, tg_operand_type(op, 0), TG_KEY_INPUT_BATCH_DIMENSION,
+  tg_value *unpadded = absorb_padding(op, tg_lowered_operand(r, op, 0), &c);
+  const layout image = layout_of(op, unpadded->type, TG_KEY_INPUT_BATCH_DIMENSION,
                                  TG_KEY_INPUT_FEATURE_DIMENSION, TG_KEY_INPUT_SPATIAL_DIMENSIONS);
   const layout weights =
       layout_of(op, tg_operand_type(op, 1), TG_KEY_KERNEL_OUTPUT_FEATURE_DIMENSION,
@@ -209,7 +230,7 @@ bool tg_lower_convolution(tg_rewriter *r, const tg_op *op) {
   shape flipped = {.count = 0};
   for (int d = 0; d < c.sides; d++)
     if (c.windows[d].reversed) flipped.at[flipped.count++] = 2 + d;
-  c.image = arranged(b, tg_lowered_operand(r, op, 0), image, dtype);
+  c.image = arranged(b, unpadded, image, dtype);
   c.weights =
       reversed(b, arranged(b, tg_lowered_operand(r, op, 1), weights, dtype), ints_of(&flipped));
 
