@@ -59,7 +59,8 @@ static void merge_batches_into_rows(tg_matmul *m) {
  * for padding, and for the transpose that packs them. */
 static bool are_dots_faster(const tg_gemm_kernel *kernel, int64_t rows, int64_t columns,
                             int64_t depth, bool is_prepacked) {
-  if (rows > FEW_ROWS && columns > kernel->lanes) return false;
+  /* Several tiles of dots are bound by loads, which the count leaves out. */
+  if (rows > (is_prepacked ? kernel->dot_rows : FEW_ROWS) && columns > kernel->lanes) return false;
   double vectors = (double)tg_ceil_div(depth, (int64_t)kernel->lanes * kernel->group);
   double steps = (double)tg_ceil_div(depth, kernel->group);
   double panel_vectors = (double)tg_ceil_div(columns, kernel->lanes);
