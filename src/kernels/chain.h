@@ -31,7 +31,7 @@
   X(EQ) X(NE) X(LT) X(LE) X(GT) X(GE) \
   X(BELOW) X(NOT_ABOVE) X(ABOVE) X(NOT_BELOW) /* unsigned */ \
   X(AND) X(OR) X(XOR) X(SHIFT_LEFT) X(SHIFT_RIGHT) X(SHIFT_RIGHT_SIGNED) \
-  X(ROTATE) \
+  X(ROTATE) X(MIX) /* x += a, then rotate(a, y) ^ x: a round of Threefry and its kin */ \
   X(SUM) X(DIFFERENCE) X(PRODUCT) /* of x and y: a load and an op in one */ \
   X(SELECT) /* a ? x : y */ X(KEEP_IF) /* x ? a : y */ X(KEEP_UNLESS) /* x ? y : a */ \
   X(MULTIPLY_ADD) /* a * x + y */ X(ADD_PRODUCT) /* a + x * y */ \

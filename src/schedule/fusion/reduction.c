@@ -7,7 +7,7 @@
 
 enum {
   LONGEST_ROW = 1 << 16, /* that is still in cache when the nest comes back to it */
-  LONGEST_STRIDED_ROW = 1 << 12,
+  LONGEST_OTHER_ROW = 1 << 13,
   MOST_UNROLLED = 8,
 };
 
@@ -40,7 +40,9 @@ bool tg_can_sweep_ignored(const tg_fusion *nest, const tg_index_map *map, int64_
   tg_loops ignored = tg_ignored_loops(nest, map);
   if (!ignored || tg_iterations(nest, ignored) != count) return false;
   if (nest->swept) return nest->swept == ignored;
-  return count <= (is_innermost(nest, ignored) ? LONGEST_ROW : LONGEST_STRIDED_ROW);
+  /* Threads share out the rows, so a long one must not be the only one. */
+  bool is_alone = ignored == tg_live_loops(nest);
+  return count <= (!is_alone && is_innermost(nest, ignored) ? LONGEST_ROW : LONGEST_OTHER_ROW);
 }
 
 /* The operand's map, with index zero in the reduced dimensions. */

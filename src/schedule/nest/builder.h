@@ -71,7 +71,10 @@ typedef struct tg_lane {
   int64_t slot; /* one more than its number; zero for none */
   tg_place operand;
   tg_target *targets;
+  struct tg_lane *mix; /* for a sum: the lane whose MIX stage computes it too */
 } tg_lane;
+
+typedef TG_LIST(tg_lane *) tg_lanes;
 
 /* For each of the nest's accesses, what finding the buffers that may overlap needs. */
 typedef struct tg_access_use {
@@ -174,4 +177,5 @@ void tg_emit_chain(tg_nest_builder *b, tg_target *const *targets, int count);
 /* stages.c */
 typedef TG_LIST(tg_target *) tg_targets;
 /* The stages that store the targets, in that order. Lanes that are read have their `operand`. */
-tg_chain tg_order_stages(tg_nest_builder *b, tg_targets targets, int shape, bool has_wide_lanes);
+tg_chain tg_order_stages(tg_nest_builder *b, tg_lanes computed, tg_targets targets, int shape,
+                         bool has_wide_lanes);

@@ -1,22 +1,25 @@
 /* Gathering a chain: the lanes that it computes, the memory that it reads, and what it stores. */
 #include "schedule/nest/builder.h"
 
-enum { LONGEST_FLATTENED_ROW = 512 };
-
-typedef TG_LIST(tg_lane *) lanes;
+enum { LONGEST_FLATTENED_ROW = 512, MOST_HALF_FILLED_STAGES = 10 };
 
 typedef struct chain {
   tg_nest_builder *b;
   tg_rate rate;
-  lanes computed, read;
+  tg_lanes computed, read;
   tg_targets targets;
   bool has_wide_lanes;
+  int only_bytes;    /* if not zero, ops of the other width are left to chains of their own */
   bool is_flattened; /* short rows are laid end to end, so that blocks are full */
 } chain;
 
+static int widest_bytes(const tg_lane *lane) {
+  return (int)tg_max(tg_lane_bytes(lane->type), tg_lane_bytes(lane->op_type));
+}
+
 static bool is_computed_here(const chain *c, const tg_lane *lane) {
-  return lane->kind == TG_FROM_OP && !lane->place.access &&
-         tg_same_rate(tg_rate_of(c->b, lane), c->rate);
+  return lane->kind == TG_FROM_OP && (!c->only_bytes || widest_bytes(lane) == c->only_bytes) &&
+         !lane->place.access && tg_same_rate(tg_rate_of(c->b, lane), c->rate);
 }
 
 static void visit(chain *c, tg_lane *lane) {
@@ -25,6 +28,7 @@ static void visit(chain *c, tg_lane *lane) {
   lane->chain_uses = 0;
   lane->slot = 0;
   lane->targets = NULL;
+  lane->mix = NULL;
   lane->operand = (tg_place){0};
   c->has_wide_lanes |= tg_lane_bytes(lane->type) == 8;
   if (!is_computed_here(c, lane)) {
@@ -40,10 +44,18 @@ static void visit(chain *c, tg_lane *lane) {
 
 static void survey(chain *c, tg_target *const *targets, int count) {
   c->b->visit++;
-  c->computed = c->read = (lanes){0};
+  c->computed = c->read = (tg_lanes){0};
   c->has_wide_lanes = false;
   for (int i = 0; i < count; i++)
     if (!targets[i]->stored_at) visit(c, targets[i]->lane);
+}
+
+/* One 64-bit lane halves the block for all the 32-bit ones. */
+static bool wastes_blocks(const chain *c) {
+  int narrow = 0;
+  TG_EACH(lane, c->computed) narrow += widest_bytes(*lane) == 4;
+  return c->has_wide_lanes && narrow > MOST_HALF_FILLED_STAGES && c->rate.shape &&
+         c->b->rows * c->b->columns > TG_SHORT_ROW;
 }
 
 static bool is_scalar(tg_place place) { return !place.strides.row && !place.strides.column; }
@@ -151,7 +163,7 @@ static void emit_stores(chain *c) {
     }
     TG_PUSH(b->s->work, written, first_stop);
   }
-  tg_chain stages = tg_order_stages(b, written, c->rate.shape, c->has_wide_lanes);
+  tg_chain stages = tg_order_stages(b, c->computed, written, c->rate.shape, c->has_wide_lanes);
   tg_emit_instruction(b, c->rate, (tg_instruction){.kind = TG_RUN_CHAIN, .chain = stages});
   for (int i = 0; i < written.count; i++) {
     tg_target *target = c->targets.items[i];
@@ -164,6 +176,10 @@ static void emit_stores(chain *c) {
 void tg_emit_chain(tg_nest_builder *b, tg_target *const *targets, int count) {
   chain c = {.b = b, .rate = targets[0]->rate};
   survey(&c, targets, count);
+  if (wastes_blocks(&c) && targets[0]->lane->kind == TG_FROM_OP) {
+    c.only_bytes = widest_bytes(targets[0]->lane);
+    survey(&c, targets, count);
+  }
   TG_EACH(lane, c.read) tg_locate_lane(b, *lane);
   /* The instructions that those took may have computed some of this chain's lanes. */
   survey(&c, targets, count);

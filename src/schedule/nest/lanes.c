@@ -2,6 +2,8 @@
  * extended, and narrow floats as f32, rounded only where the difference would show as a jump. */
 #include "schedule/nest/builder.h"
 
+enum { FEWEST_CONTRACTED = 16 };
+
 /* The stage for an op on floats or signed integers, and on unsigned ones if that differs. */
 static const tg_lane_op plain_ops[TG_OP_COUNT][2] = {
     [TG_OP_TTNN_SIGN] = {TG_LANE_SIGN},
@@ -101,6 +103,8 @@ static bool contracts(const tg_node *sum, int i, tg_lane *const *x) {
 }
 
 static tg_lane *contracted(tg_nest_builder *b, const tg_node *sum, tg_lane *const *x) {
+  /* A handful of elements gain no time by it, so they are rounded as the program says. */
+  if (tg_iterations(b->fusion, tg_live_loops(b->fusion)) < FEWEST_CONTRACTED) return NULL;
   for (int i = 0; i < 2; i++) {
     if (!contracts(sum, i, x)) continue;
     tg_lane_op op = sum->code == TG_OP_TTNN_ADD ? TG_LANE_MULTIPLY_ADD

@@ -190,7 +190,53 @@ static int choose_held_input(const assembler *a, const tg_lane *lane) {
 
 static void hold(assembler *a, tg_lane *lane);
 
+static bool is_computed_as(const tg_lane *lane, tg_lane_op op) {
+  return lane->kind == TG_FROM_OP && lane->op == op && !lane->operand.access && !lane->targets;
+}
+
+/* Finds rotate(y, constant) ^ (x + y). One stage does it all, and so uses y once, not twice. */
+static void mark_mix(tg_lane *lane) {
+  for (int i = 0; i < 2 && lane->op == TG_LANE_XOR; i++) {
+    tg_lane *rotated = lane->inputs[i], *sum = lane->inputs[1 - i];
+    if (!is_computed_as(rotated, TG_LANE_ROTATE) || rotated->chain_uses != 1 ||
+        rotated->inputs[1]->kind != TG_FROM_CONSTANT || !is_computed_as(sum, TG_LANE_ADD) ||
+        sum->op_type != lane->op_type || sum->mix)
+      continue;
+    tg_lane *y = rotated->inputs[0];
+    if ((sum->inputs[0] == y) == (sum->inputs[1] == y)) continue;
+    y->chain_uses--;
+    sum->mix = lane;
+    return;
+  }
+}
+
+static void compute_mix(assembler *a, tg_lane *lane, tg_lane *sum) {
+  const tg_lane *rotated = lane->inputs[lane->inputs[0] == sum];
+  tg_lane *y = rotated->inputs[0], *x = sum->inputs[sum->inputs[0] == y];
+  hold(a, y); /* in a run of rounds, this leaves x in a slot */
+  if (x->slot && x->chain_uses == 1) {
+    sum->slot = x->slot;
+    x->slot = 0;
+  } else {
+    if (!is_ready(y)) spill(a, y);
+    hold(a, x);
+    spill(a, sum);
+    hold(a, y);
+  }
+  operand by = operand_of(a, rotated->inputs[1]);
+  by.is_scalar = false; /* the stage has one form */
+  add_stage(a, TG_LANE_MIX, lane->op_type, slot_operand(a, sum), by);
+  release(a, x);
+  release(a, y);
+  release(a, sum);
+}
+
 static void compute(assembler *a, tg_lane *lane) {
+  for (int i = 0; i < 2 && lane->op == TG_LANE_XOR; i++)
+    if (lane->inputs[i]->mix == lane) {
+      compute_mix(a, lane, lane->inputs[i]);
+      return;
+    }
   operand operands[2] = {0};
   if (lane->op == TG_LANE_COUNT) {
     operands[0] = stream_operand(a, tg_memory_place(a->b, NULL, TG_I8, lane->address), 1, false);
@@ -201,7 +247,7 @@ static void compute(assembler *a, tg_lane *lane) {
   for (int i = 0; i < 3 && lane->inputs[i]; i++) {
     if (i == held || is_ready(lane->inputs[i])) continue;
     hold(a, lane->inputs[i]);
-    if (!lane->inputs[i]->slot) spill(a, lane->inputs[i]);
+    if (!is_ready(lane->inputs[i])) spill(a, lane->inputs[i]);
   }
   hold(a, lane->inputs[held]);
   for (int i = 0; i < 3 && lane->inputs[i]; i++)
@@ -212,6 +258,10 @@ static void compute(assembler *a, tg_lane *lane) {
 
 /* Gets the lane into the accumulator. */
 static void hold(assembler *a, tg_lane *lane) {
+  if (lane->mix && !lane->slot) {
+    hold(a, lane->mix);
+    if (!lane->mix->slot && lane->mix->chain_uses) spill(a, lane->mix);
+  }
   bool is_new = !is_ready(lane) && !lane->operand.access;
   if (a->held != lane && is_new)
     compute(a, lane);
@@ -223,12 +273,14 @@ static void hold(assembler *a, tg_lane *lane) {
   if (is_new && lane->chain_uses > 1) spill(a, lane);
 }
 
-tg_chain tg_order_stages(tg_nest_builder *b, tg_targets targets, int shape, bool has_wide_lanes) {
+tg_chain tg_order_stages(tg_nest_builder *b, tg_lanes computed, tg_targets targets, int shape,
+                         bool has_wide_lanes) {
   assembler a = {.b = b, .shape = shape, .is_flat = true};
   TG_EACH(target, targets) {
     (*target)->next_in_chain = (*target)->lane->targets;
     (*target)->lane->targets = *target;
   }
+  TG_EACH(lane, computed) mark_mix(*lane);
   /* Targets that other lanes use are stored on the way to those. */
   TG_EACH(target, targets)
     if (!(*target)->stored_at && !(*target)->lane->chain_uses) hold(&a, (*target)->lane);

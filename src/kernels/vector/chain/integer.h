@@ -93,47 +93,51 @@ TG_INLINE BITS power_signed(BITS base, BITS exponent, int64_t live) {
   return power_unsigned(base, magnitude(exponent), live) & ~vanishes;
 }
 
-#define INTEGER_STAGES(X)                                                   \
-  X(LOADER, LOAD, LANE_BITS / 8, load)                                      \
-  X(STORER, STORE, LANE_BITS / 8, store)                                    \
-  X(STORER, STORE_STREAMING, LANE_BITS / 8, store_past_caches)              \
-  X(CUSTOM, COUNT, uintptr_t first = ADDRESS(x);                            \
-    CHEAP(r[i] = (vu32)count_from(first, stage->x.scale, i)))               \
-  X(UNARY, ABS, CHEAP, magnitude(a))                                        \
-  X(UNARY, SIGN, CHEAP, is_negative(a) | ((BITS)(a != 0) & 1))              \
-  X(UNARY, SQUARE, CHEAP, (a * a))                                          \
-  X(UNARY, POPCOUNT, COSTLY, count_ones(a))                                 \
-  X(UNARY, LEADING_ZEROS, CALLED, count_leading_zeros(a))                   \
-  X(BINARY, ADD, CHEAP, a + x)                                              \
-  X(BINARY, SUBTRACT, CHEAP, a - x)                                         \
-  X(BINARY, SUBTRACT_FROM, CHEAP, x - a)                                    \
-  X(BINARY, MULTIPLY, CHEAP, (a * x))                                       \
-  X(BINARY, MINIMUM, CHEAP, EXTREME(min, i, SIGNED, <, a, x))               \
-  X(BINARY, MAXIMUM, CHEAP, EXTREME(max, i, SIGNED, >, a, x))               \
-  X(BINARY, MINIMUM_UNSIGNED, CHEAP, EXTREME(min, u, BITS, <, a, x))        \
-  X(BINARY, MAXIMUM_UNSIGNED, CHEAP, EXTREME(max, u, BITS, >, a, x))        \
-  X(BINARY, EQ, CHEAP, a == x)                                              \
-  X(BINARY, NE, CHEAP, a != x)                                              \
-  X(BINARY, LT, CHEAP, (SIGNED)a < (SIGNED)x)                               \
-  X(BINARY, LE, CHEAP, (SIGNED)a <= (SIGNED)x)                              \
-  X(BINARY, GT, CHEAP, (SIGNED)a > (SIGNED)x)                               \
-  X(BINARY, GE, CHEAP, (SIGNED)a >= (SIGNED)x)                              \
-  X(BINARY, BELOW, CHEAP, a < x)                                            \
-  X(BINARY, NOT_ABOVE, CHEAP, a <= x)                                       \
-  X(BINARY, ABOVE, CHEAP, a > x)                                            \
-  X(BINARY, NOT_BELOW, CHEAP, a >= x)                                       \
-  X(BINARY, AND, CHEAP, (a & x))                                            \
-  X(BINARY, OR, CHEAP, a | x)                                               \
-  X(BINARY, XOR, CHEAP, a ^ x)                                              \
-  X(BINARY, SHIFT_LEFT, CHEAP, SHIFT(sll, <<, a, x))                        \
-  X(BINARY, SHIFT_RIGHT, CHEAP, SHIFT(srl, >>, a, x))                       \
-  X(BINARY, SHIFT_RIGHT_SIGNED, CHEAP, shift_right_signed(a, x))            \
-  X(BINARY, ROTATE, CHEAP, rotate(a, x))                                    \
-  X(BINARY, DIVIDE, CALLED, divide_signed(a, x))                            \
-  X(BINARY, DIVIDE_INTO, CALLED, divide_signed(x, a))                       \
-  X(BINARY, DIVIDE_UNSIGNED, CALLED, divide_unsigned(a, x))                 \
-  X(BINARY, POWER, CALLED, power_signed(a, x, live - i * LANES))            \
-  X(BINARY, POWER_UNSIGNED, CALLED, power_unsigned(a, x, live - i * LANES)) \
-  X(TERNARY, SELECT, SELECT(a, x, y))                                       \
-  X(TERNARY, KEEP_IF, SELECT(x, a, y))                                      \
+#define INTEGER_STAGES(X)                                                                          \
+  X(LOADER, LOAD, LANE_BITS / 8, load)                                                             \
+  X(STORER, STORE, LANE_BITS / 8, store)                                                           \
+  X(STORER, STORE_STREAMING, LANE_BITS / 8, store_past_caches)                                     \
+  X(CUSTOM, COUNT, uintptr_t first = ADDRESS(x);                                                   \
+    CHEAP(r[i] = (vu32)count_from(first, stage->x.scale, i)))                                      \
+  X(UNARY, ABS, CHEAP, magnitude(a))                                                               \
+  X(UNARY, SIGN, CHEAP, is_negative(a) | ((BITS)(a != 0) & 1))                                     \
+  X(UNARY, SQUARE, CHEAP, (a * a))                                                                 \
+  X(UNARY, POPCOUNT, COSTLY, count_ones(a))                                                        \
+  X(UNARY, LEADING_ZEROS, CALLED, count_leading_zeros(a))                                          \
+  X(BINARY, ADD, CHEAP, a + x)                                                                     \
+  X(BINARY, SUBTRACT, CHEAP, a - x)                                                                \
+  X(BINARY, SUBTRACT_FROM, CHEAP, x - a)                                                           \
+  X(BINARY, MULTIPLY, CHEAP, (a * x))                                                              \
+  X(BINARY, MINIMUM, CHEAP, EXTREME(min, i, SIGNED, <, a, x))                                      \
+  X(BINARY, MAXIMUM, CHEAP, EXTREME(max, i, SIGNED, >, a, x))                                      \
+  X(BINARY, MINIMUM_UNSIGNED, CHEAP, EXTREME(min, u, BITS, <, a, x))                               \
+  X(BINARY, MAXIMUM_UNSIGNED, CHEAP, EXTREME(max, u, BITS, >, a, x))                               \
+  X(BINARY, EQ, CHEAP, a == x)                                                                     \
+  X(BINARY, NE, CHEAP, a != x)                                                                     \
+  X(BINARY, LT, CHEAP, (SIGNED)a < (SIGNED)x)                                                      \
+  X(BINARY, LE, CHEAP, (SIGNED)a <= (SIGNED)x)                                                     \
+  X(BINARY, GT, CHEAP, (SIGNED)a > (SIGNED)x)                                                      \
+  X(BINARY, GE, CHEAP, (SIGNED)a >= (SIGNED)x)                                                     \
+  X(BINARY, BELOW, CHEAP, a < x)                                                                   \
+  X(BINARY, NOT_ABOVE, CHEAP, a <= x)                                                              \
+  X(BINARY, ABOVE, CHEAP, a > x)                                                                   \
+  X(BINARY, NOT_BELOW, CHEAP, a >= x)                                                              \
+  X(BINARY, AND, CHEAP, (a & x))                                                                   \
+  X(BINARY, OR, CHEAP, a | x)                                                                      \
+  X(BINARY, XOR, CHEAP, a ^ x)                                                                     \
+  X(BINARY, SHIFT_LEFT, CHEAP, SHIFT(sll, <<, a, x))                                               \
+  X(BINARY, SHIFT_RIGHT, CHEAP, SHIFT(srl, >>, a, x))                                              \
+  X(BINARY, SHIFT_RIGHT_SIGNED, CHEAP, shift_right_signed(a, x))                                   \
+  X(BINARY, ROTATE, CHEAP, rotate(a, x))                                                           \
+  X(CUSTOM, MIX, char *sums = (char *)ADDRESS(x);                                                  \
+    BITS by = (BITS)fetch(ADDRESS(y), 0, true, LANE_BITS);                                         \
+    CHEAP(BITS sum = (BITS)r[i] + (BITS)load(sums + i * VECTOR_BYTES);                             \
+          store(sums + i * VECTOR_BYTES, (vu32)sum); r[i] = (vu32)(rotate((BITS)r[i], by) ^ sum))) \
+  X(BINARY, DIVIDE, CALLED, divide_signed(a, x))                                                   \
+  X(BINARY, DIVIDE_INTO, CALLED, divide_signed(x, a))                                              \
+  X(BINARY, DIVIDE_UNSIGNED, CALLED, divide_unsigned(a, x))                                        \
+  X(BINARY, POWER, CALLED, power_signed(a, x, live - i * LANES))                                   \
+  X(BINARY, POWER_UNSIGNED, CALLED, power_unsigned(a, x, live - i * LANES))                        \
+  X(TERNARY, SELECT, SELECT(a, x, y))                                                              \
+  X(TERNARY, KEEP_IF, SELECT(x, a, y))                                                             \
   X(TERNARY, KEEP_UNLESS, SELECT(x, y, a))

@@ -17,7 +17,7 @@ TG_INLINE void move_rows(const tg_chain *chain, uintptr_t *addresses, int64_t ro
 
 /* One past the last byte that a stage reads for the block at `at`. */
 TG_INLINE uintptr_t reach(const tg_stream *s, uintptr_t row, int64_t at) {
-  return row + (at + BLOCK_BYTES / tg_max(s->read_bytes, 4)) * s->read_bytes;
+  return row + at * s->read_bytes + BLOCK_BYTES / 4 * tg_min(s->read_bytes, 4);
 }
 
 TG_INLINE bool stays_inside(const tg_chain *chain, const uintptr_t *addresses,
