@@ -116,8 +116,9 @@ static block_limits limit_few_rows(const tg_matmul *m) {
       PIECE_BYTES / tg_panel_bytes(kernel, 1, kernel->panel_columns) * kernel->group;
   block_limits most = {.rows = m->rows, .columns = 256, .depth = piece};
   if (m->method == TG_MATMUL_STREAMED) {
-    if (m->rows > 4 * (int64_t)kernel->tile_rows) most.depth = 2 * piece;
-    if (m->rows <= kernel->tile_rows) most.depth = m->depth;
+    /* Small pieces keep memory busiest, and large ones the arithmetic. */
+    const int64_t tiles = tg_ceil_div(m->rows, kernel->tile_rows);
+    most.depth = tiles == 1 ? m->depth : tiles == 2 ? piece / 2 : tiles <= 4 ? piece : 2 * piece;
   } else if (m->method == TG_MATMUL_SWEEP) {
     most.depth = m->depth;
     most.columns = PIECE_BYTES / (m->rows * kernel->sum_bytes);
