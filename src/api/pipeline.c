@@ -4,6 +4,7 @@
 #include "ir/verify.h"
 #include "lower/lower.h"
 #include "simplify/complex.h"
+#include "simplify/loop_products.h"
 #include "simplify/simplify.h"
 
 #include <string.h>
@@ -53,7 +54,8 @@ static const tg_module *normalise(tg_scope *scope, TG_UNUSED const tg_module *mo
 
 static const tg_module *simplify(tg_scope *scope, const tg_module *module,
                                  const tg_binding *binding) {
-  return tg_simplify(scope, tg_split_complex(scope, module), !binding->options.no_folding);
+  module = tg_simplify(scope, tg_split_complex(scope, module), !binding->options.no_folding);
+  return tg_batch_loop_products(scope, module);
 }
 
 static const tg_module *lower(tg_scope *scope, const tg_module *module,

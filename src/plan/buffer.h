@@ -52,6 +52,14 @@ static inline int64_t tg_view_count(const tg_view *view) {
   return tg_ints_product(tg_view_dims(view));
 }
 
+/* Of the element that is `index` places into the view, in row-major order. */
+static inline int64_t tg_element_offset(const tg_view *view, int64_t index) {
+  int64_t offset = view->offset;
+  for (int d = view->rank - 1; d >= 0 && index; index /= view->dims[d--])
+    offset += index % view->dims[d] * view->strides[d];
+  return offset;
+}
+
 /* A dense tensor as three dimensions: those before a chosen one, that one, and those after. */
 typedef struct tg_lines {
   int64_t outer, length, inner;

@@ -23,6 +23,7 @@
   X(FFT, fft)                 \
   X(TRIANGULAR, triangular)   \
   X(LOOP, loop)               \
+  X(SCALAR_LOOP, scalar_loop) \
   X(BRANCH, branch)           \
   X(HOST, host)
 
@@ -62,6 +63,11 @@ struct tg_overlap {
 typedef TG_LIST(tg_step *) tg_steps;
 
 const char *tg_step_kind_name(tg_step_kind kind);
+
+/* Whether it is a loop or a branch, so that its own sizes say nothing of how long it takes. */
+static inline bool tg_is_control_step(const tg_step *step) {
+  return step->kind == TG_STEP_LOOP || step->kind == TG_STEP_SCALAR_LOOP || step->kind == TG_STEP_BRANCH;
+}
 
 /* List `index` of the steps inside a loop or a branch, or NULL past the last. */
 tg_steps *tg_nested_steps(const tg_step *step, int index);

@@ -56,7 +56,7 @@ static void advance(const tg_loop *loop, tg_frame *frame) {
 /* Whether an iteration is so short that polling for an interrupt in each would show. */
 static bool is_light(const tg_loop *loop) {
   TG_EACH(step, loop->body)
-    if ((*step)->bytes + (*step)->flops > LIGHT_STEP_WORK || tg_nested_steps(*step, 0))
+    if ((*step)->bytes + (*step)->flops > LIGHT_STEP_WORK || tg_is_control_step(*step))
       return false;
   return true;
 }

@@ -20,12 +20,8 @@ static inline char *tg_address(const tg_frame *frame, const tg_buffer *buffer) {
 static inline char *tg_view_address(const tg_frame *frame, const tg_view *view) {
   return tg_address(frame, view->buffer) + view->offset * tg_bytes_of(view->dtype);
 }
-/* Of the element that is `index` places into the view, in row-major order. */
 static inline char *tg_element_address(const tg_frame *frame, const tg_view *view, int64_t index) {
-  int64_t offset = view->offset;
-  for (int d = view->rank - 1; d >= 0 && index; index /= view->dims[d--])
-    offset += index % view->dims[d] * view->strides[d];
-  return tg_address(frame, view->buffer) + offset * tg_bytes_of(view->dtype);
+  return tg_address(frame, view->buffer) + tg_element_offset(view, index) * tg_bytes_of(view->dtype);
 }
 /* The step's scratch_bytes for one worker, aligned to TG_ALIGNMENT. */
 static inline char *tg_scratch(const tg_frame *frame, int worker) {

@@ -40,7 +40,7 @@ typedef struct target_range {
 
 /* Lists the next `at.size` updates on the inner axis, but for those that are dropped or not owned.
  */
-TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int term_count,
+TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int term_count, bool is_shared,
                              tg_scatter_axis at, target_range owned,
                              tg_scatter_pair *restrict pairs) {
   const tg_scatter *scatter = j->scatter;
@@ -59,8 +59,12 @@ TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int ter
       fits &= index <= (uint64_t)terms[t].limit;
       target += index * terms[t].stride;
     }
+    /* Whose an update is cannot be foreseen, but that it fits can, and a branch is then quicker. */
     pairs[count] = (tg_scatter_pair){(int64_t)target, at.update};
-    count += fits & (target - owned.first < owned.size);
+    if (is_shared)
+      count += fits & (target - owned.first < owned.size);
+    else if (__builtin_expect_with_probability(fits, 1, 0.9999))
+      count++;
     at.target += inner.target, at.update += inner.update, at.index += inner.index;
   }
   return count;
@@ -71,9 +75,11 @@ static void apply_block(const scatter_job *j, tg_scatter_axis at, target_range o
   tg_scatter_pair pairs[BLOCK + TG_SCATTER_LOOKAHEAD];
   tg_dtype dtype = scatter->indices.dtype;
   int terms = scatter->terms.count;
-  int64_t count = terms == 1 && dtype == TG_I32   ? list_pairs(j, TG_I32, 1, at, owned, pairs)
-                  : terms == 1 && dtype == TG_I64 ? list_pairs(j, TG_I64, 1, at, owned, pairs)
-                                                  : list_pairs(j, dtype, terms, at, owned, pairs);
+  bool is_plain = terms == 1 && owned.size == INT64_MAX;
+  int64_t count = is_plain && dtype == TG_I32   ? list_pairs(j, TG_I32, 1, false, at, owned, pairs)
+                  : is_plain && dtype == TG_I64 ? list_pairs(j, TG_I64, 1, false, at, owned, pairs)
+                  : terms == 1 && dtype == TG_I32 ? list_pairs(j, TG_I32, 1, true, at, owned, pairs)
+                                                : list_pairs(j, dtype, terms, true, at, owned, pairs);
   for (int i = 0; i < TG_SCATTER_LOOKAHEAD; i++) pairs[count + i] = (tg_scatter_pair){0, 0};
   scatter->kernel(scatter->dtype, j->target, j->updates, pairs, count, scatter->run);
 }

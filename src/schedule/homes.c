@@ -59,8 +59,7 @@ static view_path path_to_root(const tg_scheduler *s, const tg_value *value) {
   return path;
 }
 
-/* Turns a view of the op's operand into one of its result. */
-static bool apply_view(const tg_op *op, tg_view *view) {
+bool tg_apply_view(const tg_op *op, tg_view *view) {
   const tg_type *type = tg_result_type(op);
   view->dtype = type->dtype;
   if (op->code == TG_OP_TTNN_RESHAPE) return tg_reshape_view(view, tg_dims(type), view);
@@ -152,7 +151,7 @@ static bool alias(tg_scheduler *s, const tg_value *value, int layout, tg_view *v
   }
   *view = root;
   for (int i = path.count - 1; i >= 0; i--)
-    if (!apply_view(path.ops[i], view)) return false;
+    if (!tg_apply_view(path.ops[i], view)) return false;
   if (!has_layout(view, layout)) return false;
   if (!root.buffer) tg_give_home(s, path.root, root.strides);
   view->buffer = tg_state_of(s, path.root)->home->buffer;

@@ -90,6 +90,7 @@ static bool plan_count(loop_planner *p) {
 }
 
 bool tg_plan_while(tg_scheduler *s, const tg_op *op) {
+  if (tg_plan_scalar_loop(s, op)) return true;
   tg_scope *scope = tg_plan_scope(s);
   tg_loop *loop = TG_NEW(scope, tg_loop);
   int count = op->operand_count;

@@ -70,6 +70,8 @@ void tg_gather_facts(tg_scheduler *s, const tg_module *module);
 bool tg_is_snapshot(const tg_scheduler *s, const tg_value *value);
 
 /* homes.c */
+/* Turns a view of a view op's operand into one of its result. False if strides cannot. */
+bool tg_apply_view(const tg_op *op, tg_view *view);
 tg_buffer *tg_add_buffer(tg_scheduler *s, tg_buffer_kind kind, int64_t bytes);
 /* Gives the value a new buffer, in which dimensions with larger `ranks` are further out. */
 void tg_give_home(tg_scheduler *s, const tg_value *value, const int64_t *ranks);

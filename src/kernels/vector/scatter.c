@@ -21,8 +21,10 @@ TG_INLINE void update_element(scatter s, char *to, const char *from) {
   const int bytes = widened_bytes(s.family);
   uint64_t old = 0, update = 0;
   memcpy(&update, from, bytes);
-  if (s.combiner != TG_COMBINE_REPLACE) {
-    memcpy(&old, to, bytes);
+  if (s.combiner != TG_COMBINE_REPLACE) memcpy(&old, to, bytes);
+  if (s.combiner == TG_COMBINE_ADD && (s.family == TG_I32 || s.family == TG_I64)) {
+    update += old;
+  } else if (s.combiner != TG_COMBINE_REPLACE) {
     vu32 v = combine_lanes(s.combiner, s.family, (vu32)(vu64){old}, (vu32)(vu64){update});
     update = ((vu64)v)[0];
   }

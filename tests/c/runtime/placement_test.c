@@ -107,6 +107,20 @@ TEST(work_that_a_loop_does_not_change_leaves_it) {
   assert_int_equal(count_steps(body_of(&t), "matmul") + count_steps(body_of(&t), "nest"), 1);
 }
 
+TEST(products_of_each_row_with_the_same_weights_are_made_before_the_loop) {
+  static const char *const products[] = {
+      "%p = stablehlo.dot_general %row, %y, contracting_dims = [1] x [1] : ($R, $M) -> $R\n",
+      "%v = stablehlo.reshape %row : ($R) -> tensor<64xi32>\n"
+      "%w = stablehlo.dot_general %y, %v, contracting_dims = [0] x [0] : ($M, tensor<64xi32>) -> tensor<64xi32>\n"
+      "%p = stablehlo.reshape %w : (tensor<64xi32>) -> $R\n"};
+  for (size_t i = 0; i < TG_COUNT_OF(products); i++) {
+    const char *body = FILL(scope, READ_ROW("row", "x") "$P" WRITE_ROW("c", "a", "p", "i"), 'P', products[i]);
+    trial t = loop_trial(scope, "64", body, "%c, %b");
+    assert_false(body_touches_matrix(&t));
+    assert_int_equal(count_steps(body_of(&t), "matmul"), 0);
+  }
+}
+
 TEST(work_on_frozen_arguments_runs_once) {
   trial t = start_trial(
       scope,
@@ -177,6 +191,7 @@ int main(void) {
       cmocka_unit_test(a_branch_updates_in_place),
       cmocka_unit_test(values_that_cannot_be_updated_in_place_take_turns),
       cmocka_unit_test(work_that_a_loop_does_not_change_leaves_it),
+      cmocka_unit_test(products_of_each_row_with_the_same_weights_are_made_before_the_loop),
       cmocka_unit_test(work_on_frozen_arguments_runs_once),
       cmocka_unit_test(a_donated_argument_is_right_at_either_address),
       cmocka_unit_test(a_long_chain_reuses_its_arena),
