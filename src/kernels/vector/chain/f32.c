@@ -2,6 +2,7 @@
 #define LANE_BITS 32
 #include "kernels/vector/chain/floating.h"
 #include "kernels/vector/narrow.h"
+#include "kernels/vector/trigonometry.h"
 
 TG_INLINE vf64 to_double(half_i32 v) {
 #if defined(__AVX512F__)
@@ -17,11 +18,40 @@ TG_INLINE vf32 log_one_plus(vf32 x) {
   return SELECT(x == 0, x, SELECT(magnitude(lost) <= 1, rough + lost, rough));
 }
 
+#if defined(__FMA__) || defined(__aarch64__)
+TG_INLINE vi32 is_far(vf32 x) { return magnitude(x) > LARGEST_REDUCED_ANGLE; }
+
+TG_INLINE bool has_far_angle(const vu32 *r, int64_t live) {
+  vi32 far = {0};
+  COSTLY(far |= is_far((vf32)r[i]) & (lane_numbers() < (int32_t)(live - i * LANES)))
+#if defined(__AVX512F__)
+  return _mm512_test_epi32_mask((__m512i)far, (__m512i)far);
+#else
+  return memcmp(&far, &(vi32){0}, sizeof far) != 0;
+#endif
+}
+
+/* An element's result is the same whichever stage its neighbours send it to. */
+#define WAVE(op, name, quarter_turns)                                                        \
+  UNARY(FAR_##op, CALLED,                                                                    \
+        SELECT(is_far(a), (vf32)SLEEF(name, u10)(a), turned_sine(a, quarter_turns)))         \
+  CUSTOM(                                                                                    \
+      op, if (has_far_angle(r, live)) {                                                      \
+        stage_FAR_##op##_0(stage, addresses, at, live, end, r0, r1, r2, r3, r4, r5, r6, r7); \
+        return;                                                                              \
+      } COSTLY(r[i] = (vu32)turned_sine((vf32)r[i], quarter_turns)))
+#else
+#define WAVE(op, name, quarter_turns) UNARY(op, CALLED, SLEEF(name, u10)(a))
+#endif
+#define WAVE_FORMS UNARY_FORMS
+
 #define STAGES(X)                             \
   FLOAT_STAGES(X)                             \
   X(WIDENER, WIDEN, to_double)                \
   X(UNARY, ROUND_BF16, CHEAP, round_bf16(a))  \
   X(UNARY, ROUND_F16, CHEAP, round_f16(a))    \
+  X(WAVE, SIN, sin, 0)                        \
+  X(WAVE, COS, cos, 1)                        \
   X(UNARY, EXP, COSTLY, exp_f32(a))           \
   X(UNARY, LOG, COSTLY, log_f32(a))           \
   X(UNARY, TANH, COSTLY, tanh_f32(a))         \

@@ -25,6 +25,8 @@ TG_INLINE vf64 gelu_tanh(vf64 x) {
 #define STAGES(X)                                                          \
   FLOAT_STAGES(X)                                                          \
   X(NARROWER, NARROW, to_single)                                           \
+  X(UNARY, SIN, CALLED, SLEEF(sin, u10)(a))                                \
+  X(UNARY, COS, CALLED, SLEEF(cos, u10)(a))                                \
   X(UNARY, EXP, CALLED, SLEEF(exp, u10)(a))                                \
   X(UNARY, LOG, CALLED, SLEEF(log, u10)(a))                                \
   X(UNARY, TANH, CALLED, SLEEF(tanh, u10)(a))                              \

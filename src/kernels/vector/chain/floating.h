@@ -110,8 +110,6 @@ TG_INLINE VALUE add(VALUE a, VALUE b) { return a + b; }
   X(UNARY, CBRT, CALLED, SLEEF(cbrt, u10)(a))                                   \
   X(UNARY, EXPM1, CALLED, SLEEF(expm1, u10)(a))                                 \
   X(UNARY, LOG1P, CALLED, log_one_plus(a))                                      \
-  X(UNARY, SIN, CALLED, SLEEF(sin, u10)(a))                                     \
-  X(UNARY, COS, CALLED, SLEEF(cos, u10)(a))                                     \
   X(UNARY, TAN, CALLED, SLEEF(tan, u10)(a))                                     \
   X(UNARY, ERFC, CALLED, SLEEF(erfc, u15)(a))                                   \
   X(BINARY, ADD, CHEAP, a + x)                                                  \

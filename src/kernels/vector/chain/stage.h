@@ -24,7 +24,7 @@ extern tg_stage_table TG_ISA_NAME(tg_i32_stages), TG_ISA_NAME(tg_i64_stages),
 
 /* Defines a stage whose body updates r[], and which then jumps to the next. */
 #define STAGE(name, ...)                                                                           \
-  static void name(STAGE_PARAMETERS) {                                                             \
+  static __attribute__((noinline)) void name(STAGE_PARAMETERS) {                                   \
     vu32 r[REGISTERS] = {r0, r1, r2, r3, r4, r5, r6, r7};                                          \
     __VA_ARGS__;                                                                                   \
     ((stage_function *)stage[1].code)(stage + 1, addresses, at, live, end, r[0], r[1], r[2], r[3], \
