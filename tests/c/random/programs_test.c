@@ -26,26 +26,64 @@ static tg_array array_of(const tg_tensor *tensor) {
   return array;
 }
 
-/* Runs on copies of the arguments, into results full of rubbish. NULL on failure. */
-static tg_array *run(tg_scope *scope, const test_program *program, const tg_options *options) {
+/* The seed also picks how the program is called. */
+static bool is_frozen(int argument) {
+  return current_seed % 5 == 1 && (current_seed / 5 + argument) % 3;
+}
+static bool may_donate(void) { return current_seed % 5 >= 3; }
+
+/* Donates to each result the first argument that fits. */
+static void mark_donations(const tg_function *function) {
+  tg_values arguments = function->body->arguments, results = function->body->results;
+  for (int i = 0; i < arguments.count; i++) function->parameters[i].aliased_result = -1;
+  for (int r = 0; may_donate() && r < results.count; r++)
+    for (int i = 0; i < arguments.count; i++) {
+      if (function->parameters[i].aliased_result >= 0 ||
+          !tg_types_equal(arguments.items[i]->type, results.items[r]->type))
+        continue;
+      function->parameters[i].aliased_result = r;
+      break;
+    }
+}
+
+/* Copies of the arguments, and then results full of rubbish. */
+static tg_array *new_arrays(tg_scope *scope, const test_program *program) {
   tg_values results = main_of(program)->body->results;
   int count = program->arguments.count;
   tg_array *arrays = TG_NEW_ARRAY(scope, tg_array, count + results.count);
-  for (int i = 0; i < count + results.count; i++) {
+  for (int i = count + results.count - 1; i >= 0; i--) {
     tg_tensor tensor = i < count ? program->arguments.items[i]
                                  : (tg_tensor){.type = results.items[i - count]->type};
     size_t bytes = tg_byte_count(tensor.type);
+    int donee = i < count ? main_of(program)->parameters[i].aliased_result : -1;
     arrays[i] = array_of(&tensor);
-    arrays[i].data = memset(tg_allocate_data(scope, bytes), 0xA5, bytes);
+    arrays[i].data = donee >= 0 ? arrays[count + donee].data
+                                : memset(tg_allocate_data(scope, bytes), 0xA5, bytes);
     if (i < count) memcpy(arrays[i].data, tensor.data, bytes);
   }
+  return arrays;
+}
+
+/* Gives the arguments and results after a run, or NULL on failure. */
+static tg_array *run(tg_scope *scope, const test_program *program, tg_options options) {
+  mark_donations(main_of(program));
+  int count = program->arguments.count, input_count = 0;
+  tg_array *arrays = new_arrays(scope, program), *inputs = TG_NEW_ARRAY(scope, tg_array, count);
+  tg_weight *weights = TG_NEW_ARRAY(scope, tg_weight, count);
+  options.weights = weights;
+  for (int i = 0; i < count; i++)
+    if (is_frozen(i))
+      weights[options.weight_count++] = (tg_weight){NULL, i, arrays[i]};
+    else
+      inputs[input_count++] = arrays[i];
   tg_text text = {.scope = scope};
   tg_print_module(&text, program->module);
   tg_program *source = NULL;
   tg_executable *executable = NULL;
   bool ran = tg_program_read("random", text.data, text.length, &source) == TG_OK &&
-             tg_compile(source, options, &executable) == TG_OK &&
-             tg_run(executable, arrays, count, arrays + count, results.count) == TG_OK;
+             tg_compile(source, &options, &executable) == TG_OK &&
+             tg_run(executable, inputs, input_count, arrays + count,
+                    main_of(program)->body->results.count) == TG_OK;
   tg_executable_release(executable);
   tg_program_release(source);
   return ran ? arrays : NULL;
@@ -70,19 +108,20 @@ static const char *find_wrong_result(tg_scope *scope, const test_program *progra
 }
 
 static const char *judge_reference(tg_scope *scope, const test_program *program) {
-  const tg_array *arrays = run(scope, program, &(tg_options){.reference = true});
+  const tg_array *arrays = run(scope, program, (tg_options){.reference = true});
   return arrays ? find_wrong_result(scope, program, arrays) : tg_last_error();
 }
 
 static const char *judge_optimised(tg_scope *scope, const test_program *program) {
   tg_options options = {.threads = 1, .verify = true, .no_folding = current_seed % 2};
-  const tg_array *serial = run(scope, program, &options);
+  const tg_array *serial = run(scope, program, options);
   options.threads = 3;
-  const tg_array *parallel = serial ? run(scope, program, &options) : NULL;
+  const tg_array *parallel = serial ? run(scope, program, options) : NULL;
   if (!parallel) return tg_last_error();
   const char *wrong = find_wrong_result(scope, program, serial);
   int count = program->arguments.count;
   for (int i = 0; !wrong && i < count + main_of(program)->body->results.count; i++) {
+    if (i < count && main_of(program)->parameters[i].aliased_result >= 0) continue;
     const void *expected = i < count ? program->arguments.items[i].data : parallel[i].data;
     if (memcmp(serial[i].data, expected, tg_shape_bytes(&serial[i].shape)) != 0)
       wrong = i < count ? "an argument was overwritten" : "a result depends on the thread count";

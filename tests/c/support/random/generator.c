@@ -175,9 +175,10 @@ static const struct {
     {make_reverse, 2},       {make_slice, 4},         {make_pad, 3},
     {make_concatenate, 3},   {make_dynamic_slice, 2}, {make_dynamic_update_slice, 3},
     {make_gather, 3},        {make_scatter, 2},       {make_reduce, 5},
-    {make_normalisation, 4}, {make_argmax, 1},        {make_window, 2},
-    {make_scan, 1},          {make_sort, 2},          {make_dot, 4},
-    {make_convolution, 2},   {make_loop, 2},          {make_branch, 1},
+    {make_normalisation, 4}, {make_layer, 3},         {make_argmax, 1},
+    {make_window, 2},        {make_scan, 1},          {make_sort, 2},
+    {make_dot, 4},           {make_convolution, 2},   {make_loop, 2},
+    {make_branch, 1},
 };
 
 static op_maker *any_maker(generator *g) {
@@ -227,7 +228,7 @@ test_program random_program(tg_scope *scope, uint64_t seed, bool portable) {
                      : one_in(g, 10) ? between(g, 40000, 140000)
                                      : between(g, 600, 6000);
   add_first_argument(g, large);
-  add_random_ops(g, between(g, 1, ANY_OF(g, 4, 10, 20)));
+  add_random_ops(g, between(g, 1, ANY_OF(g, 4, 10, 20, 40)));
   TG_PUSH(scope, function->body->results, g->pool.items[g->pool.count - 1]);
   for (int64_t more = ANY_OF(g, 0, 0, 1, 2, 4); more; more--) {
     tg_value *result = g->pool.items[between(g, 0, g->pool.count - 1)];

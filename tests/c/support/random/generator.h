@@ -61,8 +61,9 @@ op_maker make_unary, make_binary, make_compare, make_select, make_clamp, make_co
 op_maker make_broadcast, make_reshape, make_transpose, make_reverse, make_slice, make_pad,
     make_concatenate, make_dynamic_slice, make_dynamic_update_slice, make_gather, make_scatter;
 /* reductions.c */
-op_maker make_reduce, make_normalisation, make_argmax, make_window, make_scan, make_sort, make_dot,
-    make_convolution;
+op_maker make_reduce, make_normalisation, make_layer, make_argmax, make_sort;
+/* products.c */
+op_maker make_window, make_scan, make_dot, make_convolution;
 /* control.c */
 op_maker make_loop, make_branch;
 
@@ -70,3 +71,5 @@ op_maker make_loop, make_branch;
 tg_opcode any_combiner(generator *g, tg_dtype dtype);
 /* Gives `op` a region that applies `code`, or that returns its second argument for TG_OP_COUNT. */
 void add_combiner(tg_builder *b, tg_op *op, tg_opcode code, tg_dtype dtype);
+/* A reduce or a reduce_window that applies `code`, with no attributes yet. */
+tg_value *emit_fold(generator *g, tg_opcode kind, tg_opcode code, tg_value *x, dim_list dims);
