@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum {
-  CACHED_BYTES = 1 << 20, /* a nest that touches less finds it in L2 */
+  /* Prefetching pays for a lone chain once its data is past L2, and for others past L3. */
+  L2_BYTES = 1 << 20,
+  L3_BYTES = 32 << 20,
   BYTES_AHEAD = 2048,
   MOST_PREFETCHES = 8,
 };
@@ -69,7 +71,7 @@ void tg_add_prefetches(tg_nest_builder *b, double bytes) {
   const tg_nest *nest = b->nest;
   int shape = b->rows > 1 ? TG_WHOLE_TILE : TG_ALONG_COLUMNS, instructions = 0, added = 0;
   tg_instruction *busiest = busiest_chain(nest, shape, &instructions);
-  if (!busiest || bytes < CACHED_BYTES) return;
+  if (!busiest || bytes < (instructions == 1 ? L2_BYTES : L3_BYTES)) return;
   for (int a = 0; a < nest->accesses.count && added < MOST_PREFETCHES; a++) {
     const tg_access *access = &nest->accesses.items[a];
     if (!access->buffer || !access->strides || is_left_alone(b, a, instructions)) continue;

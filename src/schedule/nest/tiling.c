@@ -177,8 +177,9 @@ static void choose_sizes(tg_nest_builder *b) {
   int64_t elements =
       kept ? tg_clamp(CACHE_BYTES / kept, SMALLEST_TILE, 4L * TYPICAL_TILE) : LARGEST_TILE;
 
-  /* What is computed once for each row is slow to start, so several rows share the wait. */
-  if (revisits(f)) elements = tg_max(elements, tg_min(8 * columns, 4L * TYPICAL_TILE));
+  /* What is computed once for each row is slow to start. Having many rows share that wait gains
+   * more than staying in L1 would. */
+  if (revisits(f)) elements = tg_max(elements, tg_min(32 * columns, LARGEST_TILE));
   bool is_shared = b->nest->nanoseconds > NANOSECONDS_TO_SHARE;
   if (is_shared)
     elements = tg_clamp(tg_iterations(f, tg_live_loops(f)) / ENOUGH_TILES, SMALLEST_TILE, elements);
