@@ -153,14 +153,16 @@ def test_shared_key_heads_are_not_repeated(dtype):
     assert names(ttnn_ops(function, HEADS, SHARED_HEADS, SHARED_HEADS, dtype=dtype)) == {ATTENTION}
 
 
-@pytest.mark.parametrize("key_heads", [4, 2])
-@pytest.mark.parametrize("dtype", [jnp.float32, jnp.bfloat16])
-def test_the_attention_of_jax(key_heads, dtype):
-    def function(q, k, v):
-        return jax.nn.dot_product_attention(q, k, v, is_causal=True)
+@pytest.mark.parametrize("masking", ["none", "causal", "bias", "mask"])
+@pytest.mark.parametrize(("batch", "rows"), [(2, 9), (1, 4), (3, 1)])
+@pytest.mark.parametrize("key_heads", [4, 2, 1])
+def test_the_attention_of_jax(key_heads, batch, rows, masking):
+    def function(q, k, v, m):
+        options = {"causal": {"is_causal": True}, "bias": {"bias": m}, "mask": {"mask": m > -1}}
+        return jax.nn.dot_product_attention(q, k, v, **options.get(masking, {}))
 
-    shapes = (2, 9, 4, 8), *[(2, 9, key_heads, 8)] * 2
-    assert ATTENTION in names(ttnn_ops(function, *shapes, dtype=dtype))
+    shapes = (batch, rows, 4, 8), *[(batch, 7, key_heads, 8)] * 2, (1, 4, rows, 7)
+    assert ATTENTION in names(ttnn_ops(function, *shapes))
 
 
 def test_the_attention_of_flax():
