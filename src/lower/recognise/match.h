@@ -50,6 +50,7 @@ bool tg_match_product(const tg_rewriter *r, tg_value *x, tg_product *product);
 
 typedef struct tg_softmax_match {
   tg_value *input;
+  tg_value *unpermuted; /* what the maxima were taken from, if not the input */
   int dim;
   bool zero_masked_rows;
 } tg_softmax_match;

@@ -3,6 +3,19 @@
 
 #include <math.h>
 
+/* vmap takes the maxima of the last dimension before a permute, and then permutes them too. If
+ * that is how `max` comes from `x`, gives what both were permuted from. */
+static tg_value *match_permuted_max(const tg_value *x, const tg_value *max) {
+  tg_value *source = tg_operand_of(x, TG_OP_TTNN_PERMUTE, 0);
+  const tg_value *reduced = tg_operand_of(max, TG_OP_TTNN_PERMUTE, 0);
+  if (!source || tg_operand_of(reduced, TG_OP_TTNN_MAX, 0) != source) return NULL;
+  int last = x->type->rank - 1;
+  tg_ints rows = {tg_get_ints(x->op, TG_KEY_PERMUTATION).at, last};
+  bool is_alike = tg_ints_equal(tg_get_ints(max->op, TG_KEY_PERMUTATION), rows) &&
+                  tg_ints_equal(tg_get_ints(reduced->op, TG_KEY_DIM_ARG), TG_INTS(last));
+  return is_alike ? source : NULL;
+}
+
 /* exp(x - max(x)) / sum(exp(x - max(x))) */
 static bool match_plain(tg_value *y, tg_softmax_match *match) {
   tg_value *powers = tg_operand_of(y, TG_OP_TTNN_DIVIDE, 0);
@@ -22,8 +35,10 @@ static bool match_plain(tg_value *y, tg_softmax_match *match) {
   tg_value *floored = tg_match_with_number(max, TG_OP_TTNN_MAXIMUM, &floor);
   if (floored && floor == -INFINITY) max = tg_skip_reshapes(floored, dtype);
   *match = (tg_softmax_match){.input = x, .dim = dim};
-  return tg_skip_reshapes(summed, dtype) == powers &&
-         tg_match_reduction(peak, max, TG_OP_TTNN_MAX, x->type, dim) == x;
+  if (tg_skip_reshapes(summed, dtype) != powers) return false;
+  if (dim == x->type->rank - 1 && tg_types_equal(peak->type, total->type))
+    match->unpermuted = match_permuted_max(x, max);
+  return match->unpermuted || tg_match_reduction(peak, max, TG_OP_TTNN_MAX, x->type, dim) == x;
 }
 
 /* Takes logical nots and reshapes off `x`, flipping `negated` for each not. */
@@ -58,7 +73,7 @@ static bool match_safe(const tg_value *y, tg_softmax_match *match) {
 
 bool tg_match_softmax(const tg_rewriter *r, tg_value *x, tg_softmax_match *match) {
   return (tg_made_by(x, TG_OP_TTNN_WHERE) ? match_safe(x, match) : match_plain(x, match)) &&
-         tg_is_self_contained(r, x, TG_VALUES(match->input));
+         tg_is_self_contained(r, x, TG_VALUES(match->input, match->unpermuted));
 }
 
 bool tg_recognise_softmax(tg_rewriter *r, const tg_op *op) {

@@ -161,7 +161,7 @@ def test_the_attention_of_jax(key_heads, batch, rows, masking):
         options = {"causal": {"is_causal": True}, "bias": {"bias": m}, "mask": {"mask": m > -1}}
         return jax.nn.dot_product_attention(q, k, v, **options.get(masking, {}))
 
-    shapes = (batch, rows, 4, 8), *[(batch, 7, key_heads, 8)] * 2, (1, 4, rows, 7)
+    shapes = (batch, rows, 4, 8), *[(batch, 11, key_heads, 8)] * 2, (1, 4, rows, 11)
     assert ATTENTION in names(ttnn_ops(function, *shapes))
 
 
