@@ -1,7 +1,9 @@
 """Exporting a module as a StableHLO program and its weights."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -26,6 +28,10 @@ def _capture(
     model: torch.nn.Module, inputs: ExampleInputs, dynamic_shapes: Any
 ) -> tuple[ExportedProgram, list[Any]]:
     """The ATen program, and the example's value for each of its user inputs."""
+    if "transformers" in sys.modules:  # its caches cannot be flattened until this is called
+        import_module(
+            "transformers.integrations.executorch"
+        ).register_dynamic_cache_export_support()
     keywords = dict(inputs) if isinstance(inputs, Mapping) else {}
     positional = () if isinstance(inputs, Mapping) else inputs
     arguments = (positional,) if isinstance(positional, torch.Tensor) else tuple(positional)

@@ -13,11 +13,9 @@ static tg_value *unscaled(const tg_attention *a, tg_value *x, int depth, double 
   return tg_ttnn_permute(a->b, source, tg_get_ints(x->op, TG_KEY_PERMUTATION));
 }
 
-static int swap_last_two(int d, int rank) { return d < rank - 2 ? d : 2 * rank - 3 - d; }
-
 static tg_value *transposed(tg_builder *b, tg_value *x) {
   int64_t order[TG_MAX_RANK];
-  for (int d = 0; d < x->type->rank; d++) order[d] = swap_last_two(d, x->type->rank);
+  for (int d = 0; d < x->type->rank; d++) order[d] = tg_swap_last_two(d, x->type->rank);
   return tg_ttnn_permute(b, x, (tg_ints){order, x->type->rank});
 }
 
@@ -113,7 +111,7 @@ static tg_value *as_second_product(const tg_attention *a, tg_value *y) {
   const tg_type *type = tg_result_type(a->second);
   if (!a->side) return tg_ttnn_reshape(a->b, y, tg_dims(type));
   int64_t dims[TG_MAX_RANK];
-  for (int d = 0; d < type->rank; d++) dims[d] = type->dims[swap_last_two(d, type->rank)];
+  for (int d = 0; d < type->rank; d++) dims[d] = type->dims[tg_swap_last_two(d, type->rank)];
   return transposed(a->b, tg_ttnn_reshape(a->b, y, (tg_ints){dims, type->rank}));
 }
 

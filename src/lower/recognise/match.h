@@ -5,6 +5,9 @@
 #include "lower/families.h"
 
 tg_rule tg_recognise_activation, tg_recognise_softmax, tg_recognise_norm, tg_recognise_attention;
+tg_rule tg_recognise_transposed_product;
+
+static inline int tg_swap_last_two(int d, int rank) { return d < rank - 2 ? d : 2 * rank - 3 - d; }
 
 /* A rule's context is tg_count_uses of the old module. */
 static inline bool tg_is_used_once(const tg_rewriter *r, const tg_value *x) {

@@ -11,6 +11,7 @@ static bool recognise_op(tg_rewriter *r, const tg_op *op) {
   case TG_OP_TTNN_ADD: return tg_recognise_norm(r, op);
   case TG_OP_TTNN_WHERE: return tg_recognise_softmax(r, op);
   case TG_OP_TTNN_MATMUL: return tg_recognise_attention(r, op);
+  case TG_OP_TTNN_PERMUTE: return tg_recognise_transposed_product(r, op);
   default: return false;
   }
 }

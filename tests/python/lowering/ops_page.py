@@ -75,7 +75,10 @@ def program(name, use, dtype, bits):
     made = ", ".join(f"%y{i}" for i in range(len(results.split())))
     rest = re.sub("|".join(REGIONS), lambda match: REGIONS[match[0]], rest)
     rest = rest.replace("DATA", f"dense<[{literal('0', dtype)}, {literal('1', dtype)}]> : {given}")
-    lines += [f'{made} = "{name}"({used}) {rest} : ({taken}) -> ({given})', f"return {made} : {given}"]
+    lines += [
+        f'{made} = "{name}"({used}) {rest} : ({taken}) -> ({given})',
+        f"return {made} : {given}",
+    ]
     text = "\n".join([f"func.func @main({', '.join(arguments)}) -> ({given}) {{", *lines, "}"])
     elements = {"T": dtype, "P": dtype.removeprefix("complex<").removesuffix(">"), "BITS": bits}
     return re.sub(r"(?<=[<x])(T|P|BITS)(?=>)", lambda match: elements[match[0]], text)
@@ -119,12 +122,16 @@ def row(name, uses):
     hosted = {group for (group, _), (_, on_host) in trials.items() if on_host}
     groups = dict.fromkeys(group for group, _ in trials)
     columns = ([g for g in groups if (g in hosted) == on_host] for on_host in (False, True))
-    return becomes(name, *usual), *("all" if len(c) == len(GROUPS) else " ".join(c) for c in columns)
+    return becomes(name, *usual), *(
+        "all" if len(c) == len(GROUPS) else " ".join(c) for c in columns
+    )
 
 
 def page():
     """The page as it is, with a fresh table at its end."""
-    ordered = sorted(samples(), key=lambda sample: (not sample[0].startswith("stablehlo"), sample[0]))
+    ordered = sorted(
+        samples(), key=lambda sample: (not sample[0].startswith("stablehlo"), sample[0])
+    )
     rows = ((f"`{name.removeprefix('stablehlo.')}`", *row(name, uses)) for name, uses in ordered)
     table = "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
     return PAGE.read_text().partition(HEADER)[0] + HEADER + "|---|---|---|---|\n" + table

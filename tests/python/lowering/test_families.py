@@ -75,9 +75,18 @@ def test_products(equation, is_matmul, dtype):
     assert ("matmul" in ops) == (is_matmul and dtype != np.int32)
 
 
+def test_a_weight_gradient_needs_no_transpose():
+    def gradient(x, g):
+        return lax.dot_general(g, x, (((0,), (0,)), ((), ()))).transpose(1, 2, 0)
+
+    assert "permute" not in lowered(gradient, whole_numbers((6, 3, 4)), whole_numbers((6, 5)))
+
+
 def test_independent_reductions_with_any_initial_value():
     def reduce(x, y, start):
-        return lax.reduce((x, y), (start, 2), lambda a, b: (a[0] + b[0], lax.max(b[1], a[1])), (0, 2))
+        return lax.reduce(
+            (x, y), (start, 2), lambda a, b: (a[0] + b[0], lax.max(b[1], a[1])), (0, 2)
+        )
 
     x, y = whole_numbers((3, 4, 5)), whole_numbers((3, 4, 5), np.int64)
     assert {"sum", "max"} <= set(lowered(reduce, x, y, np.float32(5)))
@@ -89,7 +98,9 @@ def test_broadcasts_that_numpy_would_make_leave_no_repeat():
 
 
 def test_negative_padding_is_a_slice():
-    ops = lowered(lambda x: lax.pad(x, np.float32(7), [(-1, 2, 0), (1, -2, 0)]), whole_numbers((3, 4)))
+    ops = lowered(
+        lambda x: lax.pad(x, np.float32(7), [(-1, 2, 0), (1, -2, 0)]), whole_numbers((3, 4))
+    )
     assert set(ops) == {"slice_static", "pad"}
 
 

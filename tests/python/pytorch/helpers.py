@@ -10,7 +10,9 @@ assert_close = functools.partial(torch.testing.assert_close, rtol=1e-4, atol=1e-
 def compiled(function, dynamic=None, **options):
     options = {"fallback": False} | options
     backend = tegula.torch.backend
-    return torch.compile(function, backend=backend, fullgraph=True, dynamic=dynamic, options=options)
+    return torch.compile(
+        function, backend=backend, fullgraph=True, dynamic=dynamic, options=options
+    )
 
 
 def check(function, *inputs, **options):

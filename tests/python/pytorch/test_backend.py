@@ -203,7 +203,11 @@ def test_fallback():
 
 @pytest.mark.filterwarnings("ignore:Tegula has no lowering")
 def test_sizes_that_depend_on_data():
-    for x in (torch.tensor([1.0, -2, 3]), torch.tensor([-1.0, -2, -3]), torch.tensor([1.0, -2, -3])):
+    for x in (
+        torch.tensor([1.0, -2, 3]),
+        torch.tensor([-1.0, -2, -3]),
+        torch.tensor([1.0, -2, -3]),
+    ):
         check(lambda x: (x[x > 0] * 2).exp().sum() + x, x, fallback=True)
 
 

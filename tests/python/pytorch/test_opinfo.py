@@ -13,7 +13,9 @@ OTHERS = """add addmm any arange argmax cat clamp cumsum diagonal div.floor_roun
     scatter_reduce.mean slice_scatter sort split tril unfold var where"""
 
 
-@pytest.mark.parametrize("name", [*OTHERS.split(), *(f"nn.functional.{n}" for n in FUNCTIONAL.split())])
+@pytest.mark.parametrize(
+    "name", [*OTHERS.split(), *(f"nn.functional.{n}" for n in FUNCTIONAL.split())]
+)
 def test_samples_agree_with_eager(name):
     op = OPS[name]
     chosen = samples(op, torch.float32, 3) + samples(op, torch.int64, 2)[-1:]

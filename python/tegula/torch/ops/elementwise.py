@@ -122,7 +122,7 @@ def floor_divide(x: Value, y: Value) -> Value:
     return y.eq(0).select(x / y, quotient.apply("round_nearest_even"))
 
 
-@lowers(aten.div)
+@lowers(aten.div, aten.true_divide)
 def divide(call: Call, x: Operand, y: Operand, rounding_mode: str | None = None) -> Value:
     x, y = call.wide(x), _divisor(call, y)
     if rounding_mode == "floor":

@@ -6,9 +6,15 @@ from tegula.torch.stablehlo import ops
 from tegula.torch.stablehlo.value import Value
 
 
-@lowers(aten.mm, aten.bmm, aten._int_mm)
+@lowers(aten.mm, aten._int_mm)
 def product(call: Call, a: Value, b: Value, *_: object) -> Value:
     return ops.matmul(a, b, widened(call.dtype))
+
+
+@lowers(aten.bmm)
+def batched_product(call: Call, a: Value, b: Value, *_: object) -> Value:
+    """Not widened, so that it can be the end of an attention."""
+    return ops.matmul(a, b, call.dtype)
 
 
 @lowers(aten.addmm.default, aten.baddbmm.default)
