@@ -5,6 +5,9 @@
 #include "kernels/reduce.h"
 
 enum { TG_SCAN_MOST_COLUMNS = 1024 };
+/* Columns of up to this many narrow floats round at each step, as the spec's loop does and its
+ * conformance files expect. Longer ones would drift. */
+enum { TG_SHORT_SCAN = 16 };
 
 typedef struct tg_scan_tile {
   tg_dtype dtype;

@@ -30,11 +30,10 @@ typedef struct tg_buffer {
   /* Set by placement: the address is the run's base number `slot`, plus `offset`. */
   int slot;
   uintptr_t offset;
+  bool has_slack;
 } tg_buffer;
 
-static inline bool tg_has_slack(const tg_buffer *buffer) {
-  return buffer->kind == TG_BUFFER_TEMPORARY || buffer->kind == TG_BUFFER_KEPT;
-}
+static inline bool tg_has_slack(const tg_buffer *buffer) { return buffer->has_slack; }
 
 /* A tensor inside a buffer. `offset` and `strides` count elements. The strides of a view that is
  * only read may be zero or negative. */

@@ -9,6 +9,7 @@ typedef struct tg_scan {
   int dim;
   const char *operation;
   tg_lines lines;
+  bool is_along_rows;
   tg_scan_tile tile; /* its type, direction, identity and first carry */
   struct tg_scan_kernel kernel;
   /* A few long rows are cut into pieces for threads. Their totals are found and scanned first. */

@@ -94,7 +94,7 @@ void tg_run_scan(const tg_step *step, tg_frame *frame) {
   tg_lines lines = scan->lines;
   if (scan->pieces)
     scan_long_rows(j, frame);
-  else if (lines.inner == 1)
+  else if (scan->is_along_rows)
     tg_parallel_for(frame, lines.outer, scan->nanoseconds, scan_rows, &j);
   else
     tg_parallel_for(frame, lines.outer * tg_ceil_div(lines.inner, STRIP_COLUMNS), scan->nanoseconds,

@@ -40,7 +40,7 @@ typedef struct target_range {
 
 /* Lists the next `at.size` updates on the inner axis, but for those that are dropped or not owned.
  */
-TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int term_count, bool is_shared,
+TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int term_count,
                              tg_scatter_axis at, target_range owned,
                              tg_scatter_pair *restrict pairs) {
   const tg_scatter *scatter = j->scatter;
@@ -59,15 +59,24 @@ TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int ter
       fits &= index <= (uint64_t)terms[t].limit;
       target += index * terms[t].stride;
     }
-    /* Whose an update is cannot be foreseen, but that it fits can, and a branch is then quicker. */
     pairs[count] = (tg_scatter_pair){(int64_t)target, at.update};
-    if (is_shared)
-      count += fits & (target - owned.first < owned.size);
-    else if (__builtin_expect_with_probability(fits, 1, 0.9999))
-      count++;
+    count += fits & (target - owned.first < owned.size);
     at.target += inner.target, at.update += inner.update, at.index += inner.index;
   }
   return count;
+}
+
+/* The same with vectors, for a plain list of indices. False if any update is dropped. */
+static bool list_all_pairs(const scatter_job *j, tg_scatter_axis at, tg_scatter_pair *pairs) {
+  const tg_scatter *scatter = j->scatter;
+  const tg_scatter_axis inner = scatter->ordered.items[scatter->ordered.count - 1];
+  const tg_scatter_term *term = scatter->terms.items;
+  int bytes = tg_bytes_of(scatter->indices.dtype);
+  return scatter->terms.count == 1 && bytes >= 4 && inner.index == 1 && !inner.target &&
+         TG_KERNELS(tg_scatter_kernels)
+             ->list_pairs(j->indices + at.index * bytes, bytes, at.size, term->limit,
+                          (tg_scatter_pair){at.target, at.update},
+                          (tg_scatter_pair){term->stride, inner.update}, pairs);
 }
 
 static void apply_block(const scatter_job *j, tg_scatter_axis at, target_range owned) {
@@ -75,11 +84,9 @@ static void apply_block(const scatter_job *j, tg_scatter_axis at, target_range o
   tg_scatter_pair pairs[BLOCK + TG_SCATTER_LOOKAHEAD];
   tg_dtype dtype = scatter->indices.dtype;
   int terms = scatter->terms.count;
-  bool is_plain = terms == 1 && owned.size == INT64_MAX;
-  int64_t count = is_plain && dtype == TG_I32   ? list_pairs(j, TG_I32, 1, false, at, owned, pairs)
-                  : is_plain && dtype == TG_I64 ? list_pairs(j, TG_I64, 1, false, at, owned, pairs)
-                  : terms == 1 && dtype == TG_I32 ? list_pairs(j, TG_I32, 1, true, at, owned, pairs)
-                                                : list_pairs(j, dtype, terms, true, at, owned, pairs);
+  int64_t count = owned.size == INT64_MAX && list_all_pairs(j, at, pairs) ? at.size
+                  : terms == 1 && dtype == TG_I32 ? list_pairs(j, TG_I32, 1, at, owned, pairs)
+                                                  : list_pairs(j, dtype, terms, at, owned, pairs);
   for (int i = 0; i < TG_SCATTER_LOOKAHEAD; i++) pairs[count + i] = (tg_scatter_pair){0, 0};
   scatter->kernel(scatter->dtype, j->target, j->updates, pairs, count, scatter->run);
 }

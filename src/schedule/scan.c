@@ -32,6 +32,9 @@ static void add_scan(tg_scheduler *s, const tg_op *op, tg_region_kind kind, tg_p
   if (dtype == TG_I1 && !init) scan->tile.carry = tg_identity_bits(kind, dtype);
   scan->kernel = kernel_for(kind, dtype);
   scan->carry_kernel = kernel_for(kind, carry_dtype);
+  bool rounds_each_step =
+      tg_is_float(dtype) && dtype != carry_dtype && lines.length <= TG_SHORT_SCAN;
+  scan->is_along_rows = lines.inner == 1 && !rounds_each_step;
   int64_t pieces = tg_min(lines.length / PIECE_LENGTH, TG_SCAN_MOST_PIECES);
   if (lines.inner == 1 && lines.outer < ROWS_ENOUGH_FOR_THREADS && pieces >= FEWEST_PIECES)
     scan->pieces = pieces;

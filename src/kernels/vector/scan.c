@@ -3,32 +3,37 @@
 #include "kernels/scan.h"
 
 #include "kernels/vector/combine.h"
+#include "kernels/vector/sleef_names.h"
 
-#include <math.h>
-
-enum { TG_COMBINE_LOGADDEXP = TG_COMBINE_MIN + 1, PREFETCH_BYTES = 2048 };
+enum { TG_COMBINE_LOGADDEXP = TG_COMBINE_MIN + 1 };
 
 typedef struct scan {
   int combiner;
   tg_dtype family;
+  tg_dtype precision; /* what each step is rounded to */
 } scan;
 
-static __attribute__((noinline)) vf32 logaddexp_f32(vf32 a, vf32 b) {
-  vf32 gap = a - b, small = exp_f32(-magnitude_f32(gap)), rounded = 1 + small;
-  vf32 log1p = log_f32(rounded) + (small - (rounded - 1)) / rounded;
-  return SELECT(gap != gap, a + b, maximum_f32(a, b) + log1p);
+TG_INLINE vf32 rounded(tg_dtype precision, vf32 v) {
+  return precision == TG_BF16 ? round_bf16(v) : precision == TG_F16 ? round_f16(v) : v;
+}
+
+static __attribute__((noinline)) vf32 logaddexp_f32(tg_dtype precision, vf32 a, vf32 b) {
+  vf32 gap = rounded(precision, a - b);
+  vf32 small = rounded(precision, SLEEF_FOR(32, exp, u10)(-magnitude_f32(gap)));
+  return SELECT(gap != gap, a + b,
+                maximum_f32(a, b) + rounded(precision, SLEEF_FOR(32, log1p, u10)(small)));
 }
 
 static __attribute__((noinline)) vf64 logaddexp_f64(vf64 a, vf64 b) {
-  vf64 gap = a - b, larger = maximum_f64(a, b);
-  for (int i = 0; i < LANES64; i++) larger[i] += log1p(exp(-fabs(gap[i])));
-  return SELECT(gap != gap, a + b, larger);
+  vf64 gap = a - b, small = SLEEF_FOR(64, exp, u10)(minimum_f64(gap, -gap));
+  return SELECT(gap != gap, a + b, maximum_f64(a, b) + SLEEF_FOR(64, log1p, u10)(small));
 }
 
 TG_INLINE vu32 combine(scan s, vu32 a, vu32 b) {
-  if (s.combiner != TG_COMBINE_LOGADDEXP) return combine_lanes(s.combiner, s.family, a, b);
-  return s.family == TG_F64 ? (vu32)logaddexp_f64((vf64)a, (vf64)b)
-                            : (vu32)logaddexp_f32((vf32)a, (vf32)b);
+  vu32 v = s.combiner != TG_COMBINE_LOGADDEXP ? combine_lanes(s.combiner, s.family, a, b)
+           : s.family == TG_F64               ? (vu32)logaddexp_f64((vf64)a, (vf64)b)
+                                              : (vu32)logaddexp_f32(s.precision, (vf32)a, (vf32)b);
+  return (vu32)rounded(s.precision, (vf32)v);
 }
 
 TG_INLINE int width(scan s) { return lanes_per_element(widened_bytes(s.family)); }
@@ -77,6 +82,7 @@ TG_INLINE vu32 advance_columns(scan s, const tg_scan_tile *t, int64_t at, int64_
 }
 
 TG_INLINE void scan_columns(scan s, tg_scan_tile t) {
+  if (s.family == TG_BF16 && t.rows <= TG_SHORT_SCAN) s.precision = t.dtype;
   const int64_t bytes = stored_bytes(s.family, t.dtype), length = LANES32 / width(s);
   const int64_t vectors = t.columns / length, rest = t.columns % length;
   const int64_t step = (t.is_reversed ? -t.row_stride : t.row_stride) * bytes;
@@ -93,11 +99,11 @@ TG_INLINE void scan_columns(scan s, tg_scan_tile t) {
 
 #define DEFINE(combiner, family)                                              \
   static uint64_t rows_##combiner##_##family(const tg_scan_tile *t) {         \
-    const scan s = {TG_COMBINE_##combiner, TG_##family};                      \
+    const scan s = {TG_COMBINE_##combiner, TG_##family, TG_F32};              \
     return t->is_reversed ? scan_rows(s, *t, true) : scan_rows(s, *t, false); \
   }                                                                           \
   static void columns_##combiner##_##family(const tg_scan_tile *t) {          \
-    scan_columns((scan){TG_COMBINE_##combiner, TG_##family}, *t);             \
+    scan_columns((scan){TG_COMBINE_##combiner, TG_##family, TG_F32}, *t);     \
   }
 #define EACH_LOGADDEXP(X) X(LOGADDEXP, F32) X(LOGADDEXP, F64) X(LOGADDEXP, BF16)
 EACH_COMBINATION(DEFINE)

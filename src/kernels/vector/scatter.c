@@ -76,4 +76,39 @@ static tg_scatter_kernel *replacing(tg_dtype dtype) {
   return tg_bytes_of(dtype) == 8 ? REPLACE_I64 : tg_bytes_of(dtype) == 4 ? REPLACE_I32 : REPLACE_I8;
 }
 
-const struct tg_scatter_kernels TG_ISA_NAME(tg_scatter_kernels) = {combining, replacing};
+/* Each index goes to the low half of a pair. One of 4 bytes is not sign-extended, and fails anyway.
+ */
+TG_INLINE vu64 spread_indices(const char *indices, int bytes, int64_t count) {
+  const vi32 lane = lane_numbers(), word = lane & 3;
+  vu32 v =
+      permute(load_part(indices, count * bytes), (lane >> 2) * (bytes / 4) + (word & (bytes / 8)));
+  return (vu64)(v & (vu32)(word < bytes / 4));
+}
+
+TG_INLINE bool list_pairs_of(const char *indices, int bytes, int64_t count, int64_t limit,
+                             tg_scatter_pair first, tg_scatter_pair step, tg_scatter_pair *pairs) {
+  enum { PAIRS = LANES64 / 2 };
+  vu64 base = {0}, advance = {0}, faults = {0};
+  UNROLL for (int i = 0; i < LANES64; i += 2) {
+    base[i] = first.to, base[i + 1] = first.from + i / 2 * step.from,
+    advance[i + 1] = PAIRS * step.from;
+  }
+  for (int64_t i = 0; i < count; i += PAIRS, base += advance) {
+    vu64 index = i + PAIRS <= count ? spread_indices(indices + i * bytes, bytes, PAIRS)
+                                    : spread_indices(indices + i * bytes, bytes, count - i);
+    faults |= index | ((uint64_t)limit - index);
+    store(pairs + i, (vu32)(base + index * (uint64_t)step.to));
+  }
+  uint64_t any = 0;
+  UNROLL for (int i = 0; i < LANES64; i += 2) any |= faults[i];
+  return !(any >> 63);
+}
+
+static bool list_pairs(const void *indices, int bytes, int64_t count, int64_t limit,
+                       tg_scatter_pair first, tg_scatter_pair step, tg_scatter_pair *pairs) {
+  return bytes == 4 ? list_pairs_of(indices, 4, count, tg_min(limit, INT32_MAX), first, step, pairs)
+                    : list_pairs_of(indices, 8, count, limit, first, step, pairs);
+}
+
+const struct tg_scatter_kernels TG_ISA_NAME(tg_scatter_kernels) = {combining, replacing,
+                                                                   list_pairs};

@@ -7,6 +7,8 @@
 #include "plan/loop.h"
 #include "schedule/placement/placement.h"
 
+enum { MOST_BYTES_KEPT_FOR_SLACK = 4096 };
+
 /* By position in one list, counting from 1. */
 typedef struct usage {
   int survey; /* the rest holds only if this is the latest survey */
@@ -18,6 +20,7 @@ typedef struct merger {
   tg_placement *p;
   usage *usages;        /* by id */
   tg_buffer **partners; /* by id: the input that an output would like to share with */
+  bool *is_in_loop;     /* by id: whether a loop's steps touch it */
   int clock;            /* numbers the steps as `lives` does */
   /* The list that was last surveyed. */
   int survey;
@@ -117,8 +120,12 @@ static void try_merging(merger *m, tg_interval list, int at, tg_buffer *from, tg
   const tg_buffer *partner = m->partners[to->id];
   if (step->kind == TG_STEP_NEST && partner && source.first <= usage_of(m, partner)->last) return;
 
-  tg_buffer *survivor = to_is_pinned ? to : from;
-  m->p->merged_into[(to_is_pinned ? from : to)->id] = survivor;
+  tg_buffer *survivor = to_is_pinned ? to : from, *other = to_is_pinned ? from : to;
+  /* Without the arena's slack, each of a loop's small nests would copy what it reads. */
+  bool loses_slack = survivor->kind != TG_BUFFER_TEMPORARY && survivor->kind != TG_BUFFER_KEPT;
+  if (loses_slack && m->is_in_loop[other->id] && other->bytes <= MOST_BYTES_KEPT_FOR_SLACK) return;
+  m->is_in_loop[survivor->id] |= m->is_in_loop[other->id];
+  m->p->merged_into[other->id] = survivor;
   *usage_of(m, survivor) = (usage){m->survey, source.first, (int)tg_max(source.last, target.last),
                                    stays_equal ? source.last_write : target.last_write, true};
 }
@@ -151,10 +158,12 @@ static void merge_in_loop(merger *m, tg_step *step) {
     carried->current->kind = carried->next->kind = TG_BUFFER_WINDOW;
     carried->current->parent = carried->home;
     carried->next->parent = carried->spare;
+    m->p->homes[carried->spare->id] = carried->home;
     TG_PUSH(m->p->scope, step->writes, carried->spare);
     loop->carried.items[swapped++] = *carried;
   }
   loop->carried.count = swapped;
+  TG_EACH(read, step->reads) m->is_in_loop[tg_storage_of(m->p, *read)->id] = true;
 }
 
 static void propose_overlap(merger *m, tg_step *branch, tg_buffer *from, tg_buffer *to) {
@@ -218,6 +227,7 @@ void tg_merge_buffers(tg_placement *p) {
   tg_plan *plan = p->plan;
   merger m = {.p = p,
               .usages = TG_NEW_ARRAY(p->temporary, usage, plan->buffers.count),
+              .is_in_loop = TG_NEW_ARRAY(p->temporary, bool, plan->buffers.count),
               .partners = TG_NEW_ARRAY(p->temporary, tg_buffer *, plan->buffers.count)};
   const tg_parameter *parameters = plan->function->parameters;
   for (int i = 0; i < plan->arguments.count; i++)

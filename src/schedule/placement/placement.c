@@ -91,6 +91,13 @@ static void give_slot(tg_plan *plan, tg_buffer *buffer) {
   }
 }
 
+/* A loop's spare buffer takes turns with its home, so windows on it may point into either. */
+static bool has_slack(const tg_placement *p, tg_buffer *buffer) {
+  buffer = tg_storage_of(p, buffer);
+  if (p->homes[buffer->id]) return has_slack(p, p->homes[buffer->id]);
+  return buffer->kind == TG_BUFFER_TEMPORARY || buffer->kind == TG_BUFFER_KEPT;
+}
+
 static void give_addresses(tg_placement *p, tg_interval run) {
   tg_plan *plan = p->plan;
   plan->frozen_needs.arena_bytes = tg_lay_out_arena(p, (tg_interval){1, run.first - 1});
@@ -100,7 +107,10 @@ static void give_addresses(tg_placement *p, tg_interval run) {
     plan->needs.arena_bytes += tg_padded_bytes(plan->arguments.items[rescue->argument]);
   }
   plan->slot_count = TG_SLOT_FIRST_ARGUMENT + plan->arguments.count + plan->results.count;
-  TG_EACH(buffer, plan->buffers) give_slot(plan, *buffer);
+  TG_EACH(buffer, plan->buffers) {
+    give_slot(plan, *buffer);
+    (*buffer)->has_slack = has_slack(p, *buffer);
+  }
   for (int id = 0; id < plan->buffers.count; id++)
     if (p->merged_into[id]) *plan->buffers.items[id] = *tg_merged_buffer(p, p->merged_into[id]);
 }
@@ -122,6 +132,7 @@ static int64_t most_scratch(const tg_steps *steps) {
 void tg_place_buffers(tg_scope *scope, tg_plan *plan) {
   tg_placement p = {.scope = scope, .temporary = tg_child_scope(scope), .plan = plan};
   p.merged_into = TG_NEW_ARRAY(p.temporary, tg_buffer *, plan->buffers.count);
+  p.homes = TG_NEW_ARRAY(p.temporary, tg_buffer *, plan->buffers.count);
   p.sinking.read = TG_NEW_ARRAY(p.temporary, int, plan->buffers.count);
   p.sinking.written = TG_NEW_ARRAY(p.temporary, int, plan->buffers.count);
   list_window_reads(scope, &plan->steps);

@@ -14,6 +14,7 @@ typedef struct tg_placement {
   tg_plan *plan;
   /* By buffer id. */
   tg_buffer **merged_into; /* NULL for a buffer that stands for itself */
+  tg_buffer **homes;       /* of a loop's spare buffer */
   tg_interval *lives;
   struct {
     int *read, *written;

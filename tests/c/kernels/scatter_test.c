@@ -45,8 +45,12 @@ static void check(tg_scope *scope, layout l, const char *dtype, const char *inde
            "  return %y : tensor<$Xx$T>\n}",
            'X', l.target, 'I', l.indices, 'U', l.updates, 'N', l.numbers, 'T', dtype, 'J', index, 'O',
            operator ? operator : "add", 'R', operator ? "%c" : "%b");
-  trial t = start_trial(scope, text, -1, l.highest_index);
-  expect_reference(&t, tg_shape_count(&t.inputs[2].shape) ? "scatter" : NULL, 0);
+  /* With indices that stray at both ends, and then with ones that the first two layouts all keep.
+   */
+  for (int stray = 1; stray >= 0; stray--) {
+    trial t = start_trial(scope, text, -stray, stray ? l.highest_index : l.highest_index / 2);
+    expect_reference(&t, tg_shape_count(&t.inputs[2].shape) ? "scatter" : NULL, 0);
+  }
 }
 
 TEST(every_type_and_combiner_matches_the_reference) {

@@ -4,35 +4,13 @@
 #define VALUE TG_PASTE(vf, LANE_BITS)
 #include "kernels/vector/chain/transfer.h"
 #include "kernels/vector/math.h"
-
-#include <sleef.h>
+#include "kernels/vector/sleef_names.h"
 
 #define SPLAT TG_PASTE(splat_f, LANE_BITS)
 #define FMA TG_PASTE(fma_f, LANE_BITS)
 #define SIGN_BIT ((BITS)SPLAT(-0.0F))
 
-/* SLEEF names a function by its element type, lanes, accuracy and instruction set. */
-#if defined(__AVX512F__)
-#define SLEEF_ISA avx512f
-#elif defined(__AVX2__)
-#define SLEEF_ISA avx2
-#elif defined(__x86_64__)
-#define SLEEF_ISA sse2
-#else
-#define SLEEF_ISA advsimd
-#endif
-#if VECTOR_BYTES == 64
-#define SLEEF_LANES_32 f16_
-#define SLEEF_LANES_64 d8_
-#elif VECTOR_BYTES == 32
-#define SLEEF_LANES_32 f8_
-#define SLEEF_LANES_64 d4_
-#else
-#define SLEEF_LANES_32 f4_
-#define SLEEF_LANES_64 d2_
-#endif
-#define SLEEF(name, accuracy) \
-  TG_PASTE(TG_PASTE(Sleef_##name, TG_PASTE(SLEEF_LANES_, LANE_BITS)), TG_PASTE(accuracy, SLEEF_ISA))
+#define SLEEF(name, accuracy) SLEEF_FOR(LANE_BITS, name, accuracy)
 
 #if LANE_BITS == 32
 #define X86(name) name##_ps
