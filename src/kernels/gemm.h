@@ -6,6 +6,7 @@
  * not depend on how rows and columns are divided among calls. */
 #pragma once
 
+#include "kernels/finish.h"
 #include "kernels/isa.h"
 
 /* out[rows, columns] = initial + left[rows, segments * depth] * panel. Strides count bytes. */
@@ -34,7 +35,8 @@ typedef struct tg_gemm {
   int64_t initial_stride;
   char *out;
   int64_t out_stride;
-  bool narrows; /* `out` has the operands' bf16 or f16, and not sums */
+  bool narrows;        /* `out` has the operands' bf16 or f16, and not sums */
+  tg_finish_at finish; /* for `multiply`, when `out` is f32 or bf16, as the operands are */
 
   /* Optional: memory that a later call will read, to fetch into the cache meanwhile. With a stride,
    * it is `ahead_bytes` at each of as many rows as the panel has. */

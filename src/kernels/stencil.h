@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dtype.h"
+#include "kernels/finish.h"
 #include "kernels/isa.h"
 
 typedef enum tg_stencil_kind {
@@ -23,7 +24,8 @@ typedef struct tg_stencil {
   const char *from, *weights;
   char *to;
   int64_t from_stride, to_stride;
-  double divisor; /* of an average */
+  double divisor;      /* of an average */
+  tg_finish_at finish; /* with column weights */
 } tg_stencil;
 
 typedef void tg_stencil_kernel(const tg_stencil *stencil);

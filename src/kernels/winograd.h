@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/dtype.h"
+#include "kernels/finish.h"
 #include "kernels/isa.h"
 
 /* The part of a patch or a tile that lies inside its image. `data` is that part's first pixel. */
@@ -13,6 +14,8 @@ typedef struct tg_patch {
   char *data;
   int64_t row_stride, column_stride;
   int top, bottom, left, right; /* the second of each pair is one past the end */
+  tg_finish_at finish;          /* of a tile, whose rows are `image_width` of the result's apart */
+  int64_t image_width;
 } tg_patch;
 
 /* Filters whose output channels are contiguous. */

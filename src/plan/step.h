@@ -48,6 +48,7 @@ typedef struct tg_step {
    * give it a nest to run on each part of the product while that is still in cache. */
   const tg_view *product;
   const struct tg_nest *epilogue;
+  const struct tg_finish_plan *finish; /* the same work, if kernels can do it */
   /* Pairs of a read and a written buffer that may be one, as each element is read before it is
    * written. */
   TG_LIST(struct tg_overlap) overlaps;

@@ -1,5 +1,6 @@
 /* Dividing a matmul into blocks, and feeding each to the product kernels. */
 #include "plan/matmul.h"
+#include "runtime/finish.h"
 #include "runtime/parallel.h"
 
 typedef struct matmul_run {
@@ -18,12 +19,13 @@ typedef struct block {
   const char *left, *right;
   char *out;
   int64_t out_bytes;
-  bool has_panels; /* scratch holds them from the last task */
+  bool has_panels;         /* scratch holds them from the last task */
+  const tg_finish *finish; /* if the kernel applies the epilogue */
 } block;
 
 static void finish(const block *b, int64_t row, int64_t rows) {
   const tg_matmul *m = b->step->detail;
-  if (!b->step->epilogue) return;
+  if (!b->step->epilogue || b->finish) return;
   if (m->is_swapped)
     tg_run_epilogue(b->step, b->frame, b->worker, b->batch * m->columns + b->column, b->columns, 0,
                     1);
@@ -108,6 +110,8 @@ static void aim_product(const block *b, int64_t k, int64_t row, int64_t c, int64
   gemm->columns = tg_min(m->kernel->panel_columns, b->columns - c);
   gemm->initial = k ? sums : NULL;
   gemm->out = k + gemm->depth == m->depth ? b->out + (row * m->columns + c) * b->out_bytes : sums;
+  if (k + gemm->depth == m->depth)
+    gemm->finish = (tg_finish_at){b->finish, b->batch * m->rows + b->row + row, b->column + c};
 }
 
 static void multiply_by_sweep(const block *b) {
@@ -252,6 +256,10 @@ static void run_blocks(void *context, int64_t begin, int64_t end, int worker) {
              .frame = run->frame,
              .worker = worker,
              .out_bytes = tg_bytes_of(m->out.dtype)};
+  tg_finish bound;
+  if (m->method != TG_MATMUL_DOTS && m->method != TG_MATMUL_SWEEP && !m->is_swapped &&
+      m->out.dtype == m->left.dtype)
+    b.finish = tg_bind_finish(run->step, run->frame, &bound);
   for (int64_t task = begin; task < end; task++) {
     locate(run, task, &b);
     b.has_panels = task > begin && b.row > 0 && m->block_depth == m->depth;

@@ -1,7 +1,6 @@
 #include "kernels/stencil.h"
 
-#include "kernels/vector/floats.h"
-#include "kernels/vector/math.h"
+#include "kernels/vector/finish.h"
 
 typedef struct variant {
   tg_stencil_kind kind;
@@ -35,7 +34,7 @@ TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
                  : (vu32)fma_f32((vf32)x, (vf32)weight, (vf32)total);
 }
 
-TG_INLINE vu32 finish(variant v, vu32 total, double divisor) {
+TG_INLINE vu32 average(variant v, vu32 total, double divisor) {
   if (v.kind != TG_STENCIL_AVERAGE || divisor == 1) return total;
   return v.dtype == TG_F64 ? (vu32)((vf64)total / divisor) : (vu32)((vf32)total / (float)divisor);
 }
@@ -44,9 +43,9 @@ TG_INLINE vu32 finish(variant v, vu32 total, double divisor) {
 TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int rows, int vectors,
                              int64_t count) {
   const int64_t step = (int64_t)float_lanes(v.dtype) * float_bytes(v.dtype);
-  vu32 totals[BLOCK_ROWS][BLOCK_VECTORS];
+  vf32 totals[BLOCK_ROWS][BLOCK_VECTORS];
   UNROLL for (int r = 0; r < rows; r++) {
-    UNROLL for (int i = 0; i < vectors; i++) totals[r][i] = first_value(v);
+    UNROLL for (int i = 0; i < vectors; i++) totals[r][i] = (vf32)first_value(v);
   }
   for (const tg_tap *tap = s->taps; tap < s->taps + s->tap_count; tap++) {
     const char *from = s->from + tap->from + at;
@@ -54,14 +53,17 @@ TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int row
       vu32 weight = load_weight(v, s->weights + tap->weight, at + i * step, count);
       UNROLL for (int r = 0; r < rows; r++) {
         vu32 x = load_floats(v.dtype, from + r * s->from_stride + i * step, count);
-        totals[r][i] = add_tap(v, totals[r][i], x, weight);
+        totals[r][i] = (vf32)add_tap(v, (vu32)totals[r][i], x, weight);
       }
     }
   }
+  if (v.kind == TG_STENCIL_COLUMN_WEIGHTS && has_finish(v.dtype) && s->finish.finish)
+    finish_sums((tg_finish_at){s->finish.finish, s->finish.row, at / float_bytes(v.dtype)},
+                (sum_block){v.dtype, totals[0], rows, vectors, BLOCK_VECTORS, count});
   UNROLL for (int r = 0; r < rows; r++) {
     UNROLL for (int i = 0; i < vectors; i++) {
       char *to = s->to + r * s->to_stride + at + i * step;
-      store_floats(v.dtype, to, finish(v, totals[r][i], s->divisor), count);
+      store_floats(v.dtype, to, average(v, (vu32)totals[r][i], s->divisor), count);
     }
   }
 }
@@ -74,7 +76,7 @@ TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
       compute_block(v, s, column * bytes, rows, BLOCK_VECTORS, lanes);
     for (; column < s->columns; column += lanes)
       compute_block(v, s, column * bytes, rows, 1, tg_min(lanes, s->columns - column));
-    s->from += rows * s->from_stride, s->to += rows * s->to_stride;
+    s->from += rows * s->from_stride, s->to += rows * s->to_stride, s->finish.row += rows;
   }
 }
 

@@ -2,7 +2,7 @@
  * infinity for tiles of 4. The divisions of the interpolation are all in the output's transform. */
 #include "kernels/winograd.h"
 
-#include "kernels/vector/floats.h"
+#include "kernels/vector/finish.h"
 
 enum { MAX_SIDE = 6 };
 
@@ -124,11 +124,16 @@ TG_INLINE vf32 transform_tile(int tile, tg_dtype dtype, tg_patch p, bool is_whol
     vf32 row[MAX_SIDE];
     UNROLL for (int x = 0; x < tile + 2; x++) row[x] = columns[x][y];
     contract_products(row, tile);
+    UNROLL for (int x = 0; x < tile; x++) sum += row[x];
+    const bool finishes = has_finish(dtype) && p.finish.finish;
+    if (finishes && is_whole) finish_sums(p.finish, (sum_block){dtype, row, tile, 1, 1, count});
     UNROLL for (int x = 0; x < tile; x++) {
       if (!is_whole && x >= p.right) break;
+      const tg_finish_at pixel = {p.finish.finish, p.finish.row + x, p.finish.column};
+      if (finishes && !is_whole) finish_sums(pixel, (sum_block){dtype, row + x, 1, 1, 1, count});
       store_floats(dtype, p.data + x * p.column_stride, (vu32)row[x], count);
-      sum += row[x];
     }
+    p.finish.row += p.image_width;
   }
   return SELECT(lane_numbers() < (int32_t)count, sum * 0, (vf32){0});
 }
@@ -144,6 +149,7 @@ TG_INLINE bool transform_output(int tile, tg_dtype dtype, tg_patch p, int64_t ch
     else
       check +=
           transform_tile(tile, dtype, p, false, tg_min(channels, LANES32), from, position_stride);
+    p.finish.column += LANES32;
   }
   UNROLL for (int stage = 0; 1 << stage < LANES32; stage++) {
     check += (vf32)permute((vu32)check, lane_numbers() ^ (1 << stage));

@@ -1,16 +1,12 @@
 #include "runtime/convolution/convolution.h"
 
-static char *address_if_any(const tg_frame *frame, const tg_view *view) {
-  return view->buffer ? tg_view_address(frame, view) : NULL;
-}
-
 static tg_convolution_run start_run(const tg_step *step, const tg_frame *frame) {
   const tg_convolution *c = step->detail;
   return (tg_convolution_run){.step = step,
                               .frame = frame,
                               .c = c,
-                              .weights = address_if_any(frame, &c->weights),
-                              .packed = address_if_any(frame, &c->packed),
+                              .weights = tg_address_if_any(frame, &c->weights),
+                              .packed = tg_address_if_any(frame, &c->packed),
                               .bytes = tg_bytes_of(c->out.dtype)};
 }
 
@@ -24,6 +20,8 @@ void tg_run_convolution(const tg_step *step, tg_frame *frame) {
   };
   tg_convolution_run run = start_run(step, frame);
   run.input = tg_view_address(frame, &run.c->input), run.out = tg_view_address(frame, &run.c->out);
+  tg_finish finish;
+  if (run.weights) run.finish = tg_bind_finish(step, frame, &finish);
   methods[run.c->method](&run);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/convolution.h"
+#include "runtime/finish.h"
 #include "runtime/parallel.h"
 
 typedef struct tg_convolution_run {
@@ -9,8 +10,9 @@ typedef struct tg_convolution_run {
   const tg_frame *frame;
   const tg_convolution *c;
   const char *input, *weights;
-  char *out, *packed; /* `packed` is NULL without a filter step */
-  int64_t bytes;      /* of an element */
+  char *out, *packed;      /* `packed` is NULL without a filter step */
+  int64_t bytes;           /* of an element */
+  const tg_finish *finish; /* if kernels apply the epilogue */
 } tg_convolution_run;
 
 typedef void tg_convolution_runner(tg_convolution_run *run);
@@ -23,7 +25,8 @@ typedef struct tg_output_block {
   int64_t pixel, pixels, group, channel, channels;
 } tg_output_block;
 
-/* Computes at most block_pixels, and runs no epilogue. Packs weights itself if `panel` is NULL. */
+/* Computes at most block_pixels, and applies any finish. Packs weights itself if `panel` is NULL.
+ */
 void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, const char *panel,
                        char *scratch);
 
@@ -34,7 +37,7 @@ tg_filters tg_read_filters(const tg_convolution_run *run, int64_t first, int64_t
 
 static inline void tg_finish_block(const tg_convolution_run *run, int worker,
                                    tg_output_block block) {
-  if (run->step->epilogue)
+  if (run->step->epilogue && !run->finish)
     tg_run_epilogue(run->step, run->frame, worker, block.pixel, block.pixels,
                     block.group * run->c->outputs + block.channel, block.channels);
 }

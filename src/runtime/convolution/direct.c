@@ -149,6 +149,9 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
     gemm.out = is_last ? out : scratch + d->sums,
     gemm.out_stride = is_last ? out_stride : sums_stride;
     gemm.narrows = is_last && run->bytes < d->kernel->sum_bytes;
+    if (is_last)
+      gemm.finish =
+          (tg_finish_at){run->finish, block.pixel, block.group * c->outputs + block.channel};
     if (panel) {
       gemm.ahead_bytes = part.segments * tg_panel_bytes(d->kernel, part.depth, block.channels);
       gemm.panel = panel, gemm.ahead = panel += gemm.ahead_bytes;

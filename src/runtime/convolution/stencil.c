@@ -17,7 +17,8 @@ static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x,
                         .to = run->out + (line * c->x.outputs + x) * channels * bytes,
                         .from_stride = c->x.stride * strides[TG_X] * bytes,
                         .to_stride = channels * bytes,
-                        .divisor = c->stencil.divisor};
+                        .divisor = c->stencil.divisor,
+                        .finish = {run->finish, line * c->x.outputs + x, 0}};
   for (int64_t i = rows.begin; i < rows.end; i++) {
     const int64_t row = (y * c->y.stride - c->y.pad + i * c->y.dilation) * strides[TG_Y];
     for (int64_t j = columns.begin; j < columns.end; j++) {

@@ -36,13 +36,13 @@ static tg_patch patch_at(const tg_convolution_run *run, const tg_view *view, con
   const int64_t offset = at.image * view->strides[TG_IMAGE] +
                          (at.y + rows.begin) * view->strides[TG_Y] +
                          (at.x + columns.begin) * view->strides[TG_X];
-  return (tg_patch){(char *)data + offset * run->bytes,
-                    view->strides[TG_Y] * run->bytes,
-                    view->strides[TG_X] * run->bytes,
-                    (int)rows.begin,
-                    (int)rows.end,
-                    (int)columns.begin,
-                    (int)columns.end};
+  return (tg_patch){.data = (char *)data + offset * run->bytes,
+                    .row_stride = view->strides[TG_Y] * run->bytes,
+                    .column_stride = view->strides[TG_X] * run->bytes,
+                    .top = (int)rows.begin,
+                    .bottom = (int)rows.end,
+                    .left = (int)columns.begin,
+                    .right = (int)columns.end};
 }
 
 /* To [block of inputs][position][tile][input]. */
@@ -169,7 +169,9 @@ static void write_tiles(const tg_convolution_run *run, int worker, tile_place at
                            .channels = tg_min(w->block_outputs, c->outputs - output)};
   bool is_finite = true;
   for (int64_t i = 0; i < tiles; i++, at.x += w->tile, products += w->block_outputs) {
-    const tg_patch tile = patch_at(run, &c->out, run->out + output * run->bytes, at, w->tile);
+    tg_patch tile = patch_at(run, &c->out, run->out + output * run->bytes, at, w->tile);
+    tile.finish = (tg_finish_at){run->finish, block.pixel + i * w->tile, output},
+    tile.image_width = c->x.outputs;
     is_finite &= w->transforms.transform_output(&tile, block.channels, products, w->product_stride);
   }
   int64_t lines = tg_min(w->tile, c->y.outputs - at.y);

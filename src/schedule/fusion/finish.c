@@ -101,6 +101,7 @@ static bool append_as_epilogue(finisher *f, tg_fusion *nest) {
       !match_product(nest, load, producer->step->product, &row, &column))
     return false;
   tg_step *step = producer->step;
+  step->finish = tg_match_finish(f->s, nest, load, column);
   tg_build_epilogue(f->s, step, nest, row, column);
   f->steps.items[producer->index] = NULL;
   append(f, step);

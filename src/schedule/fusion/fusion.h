@@ -116,6 +116,11 @@ void tg_absorb_index_arithmetic(tg_scheduler *s, tg_node *gather);
 /* Turns a block's nests into steps that can run, or into the epilogues of others. */
 tg_steps tg_finish_nests(tg_scheduler *s, tg_steps steps);
 
+/* match_finish.c */
+/* An epilogue as a finish, or NULL. `product` is its load, and `column` the loop along its rows. */
+const struct tg_finish_plan *tg_match_finish(tg_scheduler *s, const tg_fusion *nest,
+                                             const tg_node *product, int column);
+
 /* index_map.c */
 static inline tg_loops tg_loop_bit(int loop) { return (tg_loops)1 << loop; }
 /* The loops that turn more than once; those of them that move the map; and those that do not. */

@@ -1,6 +1,7 @@
 /* The register tile: rows of the left operand, broadcast, times vectors of a panel. */
 #pragma once
 
+#include "kernels/vector/finish.h"
 #include "kernels/vector/gemm/format.h"
 
 enum {
@@ -100,12 +101,24 @@ TG_INLINE void add_outer_product(const char *const *left, int64_t at, const int 
   }
 }
 
+TG_INLINE tg_finish_at finish_of(const tg_gemm *gemm, int64_t row) {
+  return (tg_finish_at){gemm->finish.finish, gemm->finish.row + row, gemm->finish.column};
+}
+TG_INLINE sum_block block_of(const tg_gemm *gemm, int rows, int vectors, vf32 *sums) {
+  return (sum_block){ELEMENT_BYTES == 2 ? TG_BF16 : TG_F32, sums, rows, vectors, PANEL_VECTORS,
+                     gemm->columns - (vectors - 1) * LANES};
+}
+
 TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors) {
   const tg_gemm *gemm = walk->gemm;
   const int64_t row = walk->row, step = walk->left_step, end = gemm->depth / GROUP * step;
   const int64_t panel_stride = walk->panel_stride, ahead_step = walk->ahead_step;
   const char *panel = gemm->panel, *ahead = walk->ahead;
   tile_sums sums;
+  const bool finishes =
+      (FORMAT == FORMAT_F32 || FORMAT == FORMAT_BF16 || FORMAT == FORMAT_BF16_PAIRS) &&
+      gemm->finish.finish;
+  if (finishes) fetch_addend(finish_of(gemm, row), block_of(gemm, rows, vectors, NULL));
   start_sums(gemm, row, rows, vectors, sums);
   int64_t segment = 0;
   do {
@@ -125,6 +138,7 @@ TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors)
       panel += panel_stride;
     }
   } while (++segment < gemm->segments);
+  if (finishes) finish_sums(finish_of(gemm, row), block_of(gemm, rows, vectors, (vf32 *)sums));
   write_sums(gemm, row, rows, vectors, sums);
 }
 
