@@ -9,6 +9,7 @@
 #include <tegula/tegula.h>
 
 enum { MOST_SIDES = 3 };
+enum { IMAGE, ADDEND, VECTOR, WEIGHTS, INPUT_COUNT };
 
 typedef struct window {
   int input, size, stride, low, high, base_dilation, dilation, reversed;
@@ -16,9 +17,10 @@ typedef struct window {
 
 typedef struct trial {
   tg_scope *scope;
-  tg_shape inputs[2], result;
+  tg_shape inputs[INPUT_COUNT], result;
   const char *text;
   bool freezes, has_specials;
+  int roundings; /* that an epilogue may skip */
 } trial;
 
 static int pick(int count) { return (int)(random() % count); }
@@ -76,7 +78,7 @@ static tg_array random_array(tg_scope *scope, tg_shape shape, bool has_specials)
 }
 
 static tg_array run(const trial *t, const tg_array *inputs, tg_options options) {
-  const tg_weight weight = {.name = "w", .array = inputs[1]};
+  const tg_weight weight = {.name = "w", .array = inputs[WEIGHTS]};
   const bool freezes = t->freezes && !options.reference;
   options.weights = &weight, options.weight_count = freezes;
   tg_array result = random_array(t->scope, t->result, false);
@@ -84,26 +86,27 @@ static tg_array run(const trial *t, const tg_array *inputs, tg_options options) 
   tg_executable *executable = NULL;
   if (tg_program_read("window", t->text, strlen(t->text), &program) ||
       tg_compile(program, &options, &executable) ||
-      tg_run(executable, inputs, 2 - freezes, &result, 1))
+      tg_run(executable, inputs, INPUT_COUNT - freezes, &result, 1))
     fail_msg("%s\n%s", tg_last_error(), t->text);
   tg_executable_release(executable);
   tg_program_release(program);
   return result;
 }
 
-/* Only Winograd's method rounds, and the tolerance is for it. */
+/* Sums are exact but for Winograd's method, and for narrow results. */
 static void check(const trial *t) {
   const tg_dtype dtype = t->result.dtype;
-  const tg_array inputs[] = {random_array(t->scope, t->inputs[0], t->has_specials),
-                             random_array(t->scope, t->inputs[1], false)};
+  tg_array inputs[INPUT_COUNT];
+  for (int i = 0; i < INPUT_COUNT; i++)
+    inputs[i] = random_array(t->scope, t->inputs[i], t->has_specials && i == IMAGE);
   const tg_array want = run(t, inputs, (tg_options){.reference = true});
   const tg_array got = run(t, inputs, (tg_options){.threads = 1, .verify = true});
   const tg_array threaded = run(t, inputs, (tg_options){.threads = 3});
   const double last_place = tg_is_float(dtype) ? ldexp(1, -tg_dtypes[dtype].mantissa_bits) : 0;
   for (int64_t i = 0; i < tg_shape_count(&t->result); i++) {
     const double x = tg_load_real(dtype, got.data, i), y = tg_load_real(dtype, want.data, i);
-    if (isfinite(y) ? !(fabs(x - y) <= 5e-3 + last_place * fabs(y))
-                    : x != y && !(isnan(x) && isnan(y)))
+    const double tolerance = 5e-3 + last_place * (fabs(y) + t->roundings * (fabs(y) + 12));
+    if (isfinite(y) ? !(fabs(x - y) <= tolerance) : x != y && !(isnan(x) && isnan(y)))
       fail_msg("element %d is %g, not %g (frozen: %d)\n%s", (int)i, x, y, t->freezes, t->text);
   }
   assert_memory_equal(got.data, threaded.data, tg_shape_bytes(&t->result));
@@ -138,11 +141,37 @@ static tg_dtype random_dtype(void) {
 }
 
 static void write_function(trial *t, const char *body) {
-  const char *x = type_text(t->scope, &t->inputs[0]), *w = type_text(t->scope, &t->inputs[1]),
-             *y = type_text(t->scope, &t->result);
-  t->text = tg_format(
-      t->scope, "func.func @main(%%x: %s, %%w: %s loc(\"w\")) -> %s {\n%s\nreturn %%y : %s\n}", x,
-      w, y, body, y);
+  const char *x = type_text(t->scope, &t->inputs[IMAGE]),
+             *w = type_text(t->scope, &t->inputs[WEIGHTS]), *y = type_text(t->scope, &t->result);
+  t->text = tg_format(t->scope,
+                      "func.func @main(%%x: %s, %%r: %s, %%v: %s, %%w: %s loc(\"w\")) -> %s "
+                      "{\n%s\nreturn %%y : %s\n}",
+                      x, type_text(t->scope, &t->inputs[ADDEND]),
+                      type_text(t->scope, &t->inputs[VECTOR]), w, y, body, y);
+}
+
+/* From %e0 to %y: some of a scale, a shift, a residual and two bounds, or an op that is none of
+ * them. */
+static const char *random_epilogue(trial *t, int feature) {
+  static const char *const ops[][2] = {{"multiply", "f"},  {"add", "f"},        {"add", "other"},
+                                       {"maximum", "low"}, {"minimum", "high"}, {"subtract", "r"}};
+  const char *y = type_text(t->scope, &t->result), *point = t->result.dtype == TG_I8 ? "" : ".0";
+  t->inputs[ADDEND] = t->result;
+  t->inputs[VECTOR] = (tg_shape){t->result.dtype, 1, {t->result.dims[feature]}};
+  tg_text text = {.scope = t->scope};
+  tg_print(&text, "%%f = stablehlo.broadcast_in_dim %%v, dims = [%d] : (%s) -> %s\n", feature,
+           type_text(t->scope, &t->inputs[VECTOR]), y);
+  tg_print(&text, "%%low = stablehlo.constant dense<%d%s> : %s\n", -20 * pick(2), point, y);
+  tg_print(&text, "%%high = stablehlo.constant dense<30%s> : %s\n", point, y);
+  tg_print(&text, "%%other = stablehlo.%s : %s\n", pick(2) ? "multiply %r, %f" : "convert %r", y);
+  for (int i = 0, is_bare = pick(4) == 0; i < 6 && !is_bare; i++) {
+    if (pick(i == 5 ? 8 : 2)) continue;
+    tg_print(&text, "%%e%d = stablehlo.%s %%e%d, %%%s : %s\n", t->roundings + 1, ops[i][0],
+             t->roundings, ops[i][1], y);
+    t->roundings++;
+  }
+  tg_print(&text, "%%y = stablehlo.convert %%e%d : %s", t->roundings, y);
+  return text.data;
 }
 
 typedef struct channels {
@@ -150,33 +179,34 @@ typedef struct channels {
 } channels;
 
 static void check_convolution(trial *t, channels n, const window *windows, int sides) {
-  const int batch_groups = one_in(6, n.groups, 1), style = pick(5) / 2;
+  const int batch_groups = one_in(6, n.groups, 1), style = (pick(6) + 1) / 3;
   int image[MOST_SIDES + 2] = {n.images * batch_groups, n.inputs * n.groups / batch_groups};
   int weights[MOST_SIDES + 2] = {n.outputs * n.groups, n.inputs},
                            result[MOST_SIDES + 2] = {n.images, weights[0]};
   for (int d = 0; d < sides; d++)
     image[2 + d] = windows[d].input, weights[2 + d] = windows[d].size,
               result[2 + d] = window_count(windows[d]);
-  t->inputs[0] = t->inputs[1] = t->result = (tg_shape){.dtype = random_dtype(), .rank = sides + 2};
+  t->inputs[IMAGE] = t->inputs[WEIGHTS] = t->result =
+      (tg_shape){.dtype = random_dtype(), .rank = sides + 2};
   t->freezes = pick(2), t->has_specials = pick(4) == 0 && t->result.dtype != TG_I8;
-  const char *image_layout = lay_out(t, &t->inputs[0], "bf012", image, style);
+  const char *image_layout = lay_out(t, &t->inputs[IMAGE], "bf012", image, style);
   const char *weights_layout =
-      lay_out(t, &t->inputs[1], "oi012", weights, one_in(3, pick(3), style));
+      lay_out(t, &t->inputs[WEIGHTS], "oi012", weights, one_in(3, pick(3), style));
   const char *result_layout = lay_out(t, &t->result, "bf012", result, style),
              *y = type_text(t->scope, &t->result);
-  const char *x = type_text(t->scope, &t->inputs[0]);
-  const bool has_epilogue = pick(2);
+  const char *x = type_text(t->scope, &t->inputs[IMAGE]);
+  const char *epilogue = random_epilogue(t, (int)(strchr(result_layout, 'f') - result_layout) / 3);
   write_function(
-      t, tg_format(t->scope,
-                   "%%%c = stablehlo.convolution(%%x, %%w) dim_numbers = [%s]x[%s]->[%s], window = "
-                   "{stride = [%s], "
-                   "pad = [%s], lhs_dilate = [%s], rhs_dilate = [%s], reverse = [%s]} "
-                   "{batch_group_count = %d : i64, "
-                   "feature_group_count = %d : i64} : (%s, %s) -> %s\n%s%s",
-                   has_epilogue ? 'c' : 'y', image_layout, weights_layout, result_layout,
-                   LIST(stride), LIST(low), LIST(base_dilation), LIST(dilation), LIST(reversed),
-                   batch_groups, n.groups / batch_groups, x, type_text(t->scope, &t->inputs[1]), y,
-                   has_epilogue ? "%y = stablehlo.negate %c : " : "", has_epilogue ? y : ""));
+      t,
+      tg_format(t->scope,
+                "%%e0 = stablehlo.convolution(%%x, %%w) dim_numbers = [%s]x[%s]->[%s], window = "
+                "{stride = [%s], "
+                "pad = [%s], lhs_dilate = [%s], rhs_dilate = [%s], reverse = [%s]} "
+                "{batch_group_count = %d : i64, "
+                "feature_group_count = %d : i64} : (%s, %s) -> %s\n%s",
+                image_layout, weights_layout, result_layout, LIST(stride), LIST(low),
+                LIST(base_dilation), LIST(dilation), LIST(reversed), batch_groups,
+                n.groups / batch_groups, x, type_text(t->scope, &t->inputs[WEIGHTS]), y, epilogue));
   check(t);
 }
 
@@ -212,7 +242,7 @@ static void check_large_convolution(trial *t) {
 
 static const char *region_text(tg_scope *scope, const char *scalar, const char *op,
                                const char *result) {
-  return tg_format(scope, "{^bb0(%%a: %s, %%b: %s): %%r = stablehlo.%s stablehlo.return %%r : %s}",
+  return tg_format(scope, "{^bb0(%%a: %s, %%b: %s): %%c = stablehlo.%s stablehlo.return %%c : %s}",
                    scalar, scalar, op, result);
 }
 
@@ -220,15 +250,15 @@ static void check_random_pool(trial *t) {
   static const char *const operators[] = {"maximum", "add", "minimum"};
   const int sides = between(1, 4), is_gradient = pick(4) == 0;
   window windows[4];
-  t->inputs[0] = t->result = (tg_shape){.dtype = random_dtype(), .rank = sides};
+  t->inputs[IMAGE] = t->result = (tg_shape){.dtype = random_dtype(), .rank = sides};
   for (int d = 0; d < sides; d++) {
     windows[d] = random_window(d == sides - 1 ? 40 : 9, false);
     if (pick(5) < 2) windows[d] = (window){windows[d].input, 1, 1, 0, 0, 1, 1, 0};
     if (is_gradient) windows[d].dilation = windows[d].base_dilation = 1;
-    t->inputs[0].dims[d] = windows[d].input, t->result.dims[d] = window_count(windows[d]);
+    t->inputs[IMAGE].dims[d] = windows[d].input, t->result.dims[d] = window_count(windows[d]);
   }
   const tg_shape single = {.dtype = t->result.dtype}, pooled = t->result;
-  const char *scalar = type_text(t->scope, &single), *x = type_text(t->scope, &t->inputs[0]),
+  const char *scalar = type_text(t->scope, &single), *x = type_text(t->scope, &t->inputs[IMAGE]),
              *y = type_text(t->scope, &pooled);
   const char *op =
       tg_format(t->scope, "%s %%a, %%b : %s", operators[is_gradient ? 1 : pick(3)], scalar);
@@ -239,10 +269,10 @@ static void check_random_pool(trial *t) {
                 "padding = dense<[%s]> : tensor<%dx2xi64>",
                 LIST(size), LIST(stride), LIST(low), sides);
   t->has_specials = pick(3) == 0 && single.dtype != TG_I8,
-  t->inputs[1] = is_gradient ? pooled : single;
+  t->inputs[WEIGHTS] = is_gradient ? pooled : single;
   if (is_gradient) {
     op = tg_format(t->scope, "compare GE, %%a, %%b : (%s, %s) -> tensor<i1>", scalar, scalar);
-    t->result = t->inputs[0];
+    t->result = t->inputs[IMAGE];
     write_function(t, tg_format(t->scope,
                                 "%%z = stablehlo.constant dense<%s> : %s\n"
                                 "%%y = \"stablehlo.select_and_scatter\"(%%x, %%w, %%z) (%s, %s) "
