@@ -1,4 +1,5 @@
 /* Printing a program at a stage of compiling. */
+#include "report/emit.h"
 #include "api/pipeline.h"
 #include "ir/print.h"
 #include "schedule/schedule.h"
@@ -14,14 +15,32 @@ typedef struct emission {
   char **text;
 } emission;
 
-static const tg_module *module_at(tg_scope *scope, const emission *call, tg_stage stage) {
-  const tg_binding *binding = tg_bind(scope, call->program, call->options);
+static tg_binding *bind_call(tg_scope *scope, const emission *call) {
+  tg_binding *binding = tg_bind(scope, call->program, call->options);
   if (binding->signature.is_dynamic && !call->input_count)
     tg_raise(scope, TG_BAD_ARGUMENT, binding->entry->location,
              "the program has dynamic dimensions, so it needs inputs to take their sizes from");
   if (binding->signature.is_dynamic)
     binding = tg_bind_shapes(scope, binding, call->inputs, call->input_count);
-  return tg_run_passes(scope, binding, stage);
+  return binding;
+}
+
+static const tg_module *module_at(tg_scope *scope, const emission *call, tg_stage stage) {
+  return tg_run_passes(scope, bind_call(scope, call), stage);
+}
+
+/* Python is always for a card. */
+static void emit_ttnn(tg_text *text, const emission *call, bool as_python) {
+  tg_binding *binding = bind_call(text->scope, call);
+  if (as_python && !strcmp(binding->options.target, "cpu")) binding->options.target = "wormhole";
+  const tg_target *target = tg_target_of(text->scope, &binding->options);
+  const tg_module *module = tg_run_passes(text->scope, binding, TG_STAGE_RECOGNISED);
+  if (!target) {
+    tg_print_module(text, module);
+    return;
+  }
+  tg_card_program program = tg_place_on_card(text->scope, target, module);
+  (as_python ? tg_emit_python : tg_emit_ttnn)(text, &program);
 }
 
 static tg_stage find_stage(tg_scope *scope, const char *name) {
@@ -36,6 +55,8 @@ static void emit(tg_scope *scope, void *context) {
   tg_text text = {.scope = scope};
   if (!strcmp(call->stage, "stablehlo"))
     tg_print_module(&text, call->program->module);
+  else if (!strcmp(call->stage, "ttnn") || !strcmp(call->stage, "python"))
+    emit_ttnn(&text, call, !strcmp(call->stage, "python"));
   else if (!strcmp(call->stage, "plan"))
     tg_print_plan(&text, tg_schedule(scope, module_at(scope, call, TG_STAGE_TTNN)));
   else

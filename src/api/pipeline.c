@@ -68,11 +68,19 @@ static const tg_module *recognise(tg_scope *scope, const tg_module *module,
   return tg_recognise(scope, module);
 }
 
+const tg_target *tg_target_of(tg_scope *scope, const tg_options *options) {
+  tg_target *target = tg_new_target(scope, options->target);
+  for (int i = 0; i < options->setting_count; i++)
+    tg_apply_setting(scope, target, options->settings[i].name, options->settings[i].value);
+  return target;
+}
+
 static const tg_module *apply_target(tg_scope *scope, const tg_module *module,
                                      const tg_binding *binding) {
-  if (strcmp(binding->options.target, "cpu") != 0)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "unknown target '%s'", binding->options.target);
-  return module;
+  const tg_target *target = tg_target_of(scope, &binding->options);
+  if (!target) return module;
+  tg_card_program program = tg_place_on_card(scope, target, module);
+  return tg_model_card(scope, &program);
 }
 
 static const struct {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/binding.h"
+#include "target/target.h"
 
 /* What the module is after each pass, in order. */
 typedef enum tg_stage {
@@ -22,3 +23,6 @@ const tg_module *tg_resume_passes(tg_scope *scope, const tg_binding *binding,
                                   const tg_module *module, tg_stage first, tg_stage last);
 
 const char *tg_stage_name(tg_stage stage);
+
+/* The card that a binding's options name, with their settings, or NULL for the CPU. */
+const tg_target *tg_target_of(tg_scope *scope, const tg_options *options);

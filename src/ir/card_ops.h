@@ -14,10 +14,11 @@
   /* compute_config. From two tensors of f32 tiles, with as many matrices or one, to f32. */ \
   X(CARD_MATMUL, "tegula.tile_matmul", 2, 1, 0, 0)
 
-#define TG_CARD_ATTRS(X)                                                      \
-  X(LAYOUT, "layout", INT)                 /* 1 for tiles, 0 for rows */      \
-  X(COMPUTE_CONFIG, "compute_config", INT) /* see tg_compute_config */        \
-  X(MAGNITUDE_BITS, "magnitude_bits", INT) /* of a block float; 0 for none */ \
+#define TG_CARD_ATTRS(X)                                                           \
+  X(LAYOUT, "layout", INT)                 /* 1 for tiles, 0 for rows */           \
+  X(COMPUTE_CONFIG, "compute_config", INT) /* see tg_compute_config */             \
+  X(CONV2D_CONFIG, "conv2d_config", INT)   /* the magnitude bits of the weights */ \
+  X(MAGNITUDE_BITS, "magnitude_bits", INT) /* of a block float; 0 for none */      \
   X(ON_DEVICE, "on_device", BOOL)          /* pack as the card does, not the host */
 
 /* A compute_config holds the multiplier's passes (1 to 4), and whether sums are kept in f32. */

@@ -2,6 +2,7 @@
  * attribute as X(ID, name, kind). Each layer keeps its own table indexed by opcode. */
 #pragma once
 
+#include "ir/card_ops.h"
 #include "ir/stablehlo_ops.h"
 #include "ir/ttnn_ops.h"
 
@@ -14,7 +15,9 @@ enum tg_trait {
 };
 
 #define TG_OPCODE(id, ...) TG_OP_##id,
-typedef enum tg_opcode { TG_STABLEHLO_OPS(TG_OPCODE) TG_TTNN_OPS(TG_OPCODE) TG_OP_COUNT } tg_opcode;
+typedef enum tg_opcode {
+  TG_STABLEHLO_OPS(TG_OPCODE) TG_TTNN_OPS(TG_OPCODE) TG_CARD_OPS(TG_OPCODE) TG_OP_COUNT
+} tg_opcode;
 #undef TG_OPCODE
 
 typedef struct tg_op_info {
@@ -26,7 +29,9 @@ typedef struct tg_op_info {
 extern const tg_op_info tg_ops[TG_OP_COUNT];
 
 #define TG_KEY(id, ...) TG_KEY_##id,
-typedef enum tg_key { TG_STABLEHLO_ATTRS(TG_KEY) TG_TTNN_ATTRS(TG_KEY) TG_KEY_COUNT } tg_key;
+typedef enum tg_key {
+  TG_STABLEHLO_ATTRS(TG_KEY) TG_TTNN_ATTRS(TG_KEY) TG_CARD_ATTRS(TG_KEY) TG_KEY_COUNT
+} tg_key;
 #undef TG_KEY
 
 typedef enum tg_attr_kind {

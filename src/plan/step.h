@@ -22,6 +22,7 @@
   X(SCATTER, scatter)         \
   X(FFT, fft)                 \
   X(TRIANGULAR, triangular)   \
+  X(CARD, card)               \
   X(LOOP, loop)               \
   X(SCALAR_LOOP, scalar_loop) \
   X(BRANCH, branch)           \
@@ -67,7 +68,8 @@ const char *tg_step_kind_name(tg_step_kind kind);
 
 /* Whether it is a loop or a branch, so that its own sizes say nothing of how long it takes. */
 static inline bool tg_is_control_step(const tg_step *step) {
-  return step->kind == TG_STEP_LOOP || step->kind == TG_STEP_SCALAR_LOOP || step->kind == TG_STEP_BRANCH;
+  return step->kind == TG_STEP_LOOP || step->kind == TG_STEP_SCALAR_LOOP ||
+         step->kind == TG_STEP_BRANCH;
 }
 
 /* List `index` of the steps inside a loop or a branch, or NULL past the last. */

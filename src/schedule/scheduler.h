@@ -55,4 +55,4 @@ tg_steps tg_schedule_region(tg_scheduler *s, const tg_block *region, const tg_vi
 /* The planners. Each is given the ops that the table in schedule/planners.c lists for it. */
 tg_planner tg_plan_matmul, tg_plan_attention, tg_plan_convolution, tg_plan_pooling, tg_plan_scan,
     tg_plan_argmax, tg_plan_sort, tg_plan_scatter, tg_plan_while, tg_plan_branch, tg_plan_host;
-tg_planner tg_plan_fft, tg_plan_triangular, tg_plan_complex, tg_plan_scalar_loop;
+tg_planner tg_plan_fft, tg_plan_triangular, tg_plan_card, tg_plan_complex, tg_plan_scalar_loop;

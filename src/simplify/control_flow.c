@@ -19,7 +19,7 @@ static bool is_unchanged(const tg_simplifier *s, const tg_op *loop, int i) {
 void tg_find_passed_values(tg_simplifier *s, const tg_block *block) {
   TG_EACH(at, block->ops) {
     const tg_op *op = *at;
-    if (!tg_is_control_flow(op->code)) continue;
+    if (!tg_is_control_flow(op)) continue;
     TG_EACH(region, op->regions) tg_find_passed_values(s, *region);
     for (int i = 0; op->code == TG_OP_WHILE && i < op->result_count; i++)
       if (is_unchanged(s, op, i)) s->sources[op->results[i]->id] = source_of(s, op->operands[i]);
@@ -36,10 +36,6 @@ void tg_simplify_block(tg_simplifier *s, const tg_block *block, tg_block *into, 
   TG_EACH(result, into->results) *result = tg_localised(s, *result);
   frame->is_closed = true;
   s->frame = frame->outer;
-}
-
-static void map_all(tg_rewriter *r, tg_values old, tg_values values) {
-  for (int i = 0; i < old.count; i++) tg_map_value(r, old.items[i], values.items[i]);
 }
 
 /* The value of an old scalar integer that the loop never changes, if it is known. */
@@ -85,17 +81,17 @@ static bool unroll(tg_simplifier *s, const tg_op *loop) {
   if (trips < 0 || trips > MAX_UNROLLED_TRIPS || tg_has_effect(loop)) return false;
   int64_t ops = trips * (body->ops.count + body->results.count);
   TG_EACH(op, body->ops) {
-    if (tg_is_control_flow((*op)->code)) return false;
+    if (tg_is_control_flow((*op))) return false;
     TG_EACH(region, (*op)->regions) ops += trips * (*region)->ops.count;
   }
   if (ops > tg_min(MAX_UNROLLED_OPS, s->unroll_budget)) return false;
   s->unroll_budget -= ops;
   tg_values carried = tg_mapped_values(r, tg_operands(loop));
   for (int64_t trip = 0; trip < trips; trip++) {
-    map_all(r, body->arguments, carried);
+    tg_map_values(r, body->arguments, carried);
     carried = tg_rewrite_ops(r, body);
   }
-  map_all(r, tg_results_of(loop), carried);
+  tg_map_values(r, tg_results_of(loop), carried);
   return true;
 }
 
@@ -105,7 +101,7 @@ static bool take_known_branch(tg_rewriter *r, const tg_op *op) {
   int64_t index = tg_load_integer(tg_operand_type(op, 0)->dtype, choice, 0);
   if (op->code == TG_OP_IF) index = !index;
   if (index < 0 || index >= op->regions.count) index = op->regions.count - 1;
-  map_all(r, tg_results_of(op), tg_rewrite_ops(r, op->regions.items[index]));
+  tg_map_values(r, tg_results_of(op), tg_rewrite_ops(r, op->regions.items[index]));
   return true;
 }
 
@@ -116,13 +112,12 @@ void tg_simplify_control_flow(tg_simplifier *s, const tg_op *op) {
   tg_block scratch = {0};
   tg_builder b = r->builder;
   b.block = &scratch;
-  const tg_type **types = TG_NEW_ARRAY(b.scope, const tg_type *, op->result_count);
-  for (int i = 0; i < op->result_count; i++) types[i] = op->results[i]->type;
-  tg_op *copy = tg_emit_like(&b, op, tg_mapped_values(r, tg_operands(op)), op->result_count, types);
+
+  tg_op *copy = tg_emit_like(&b, op, tg_mapped_values(r, tg_operands(op)), op->result_count, NULL);
   TG_EACH(region, op->regions) {
     tg_block *into = tg_add_region(&b, copy);
     for (int i = 0; is_loop && i < op->operand_count; i++) {
-      tg_value *argument = tg_add_argument(&b, into, types[i]);
+      tg_value *argument = tg_add_argument(&b, into, op->results[i]->type);
       tg_map_value(r, (*region)->arguments.items[i],
                    is_unchanged(s, op, i) ? copy->operands[i] : argument);
     }

@@ -85,14 +85,6 @@ tg_value *tg_emit_slice(tg_builder *b, tg_value *x, tg_ints starts, tg_ints limi
   return result;
 }
 
-tg_op *tg_emit_like(tg_builder *b, const tg_op *model, tg_values operands, int result_count,
-                    const tg_type *const *result_types) {
-  tg_op *op = tg_add_op(b, model->code, operands, result_count, result_types);
-  op->attrs.items = tg_duplicate(b->scope, model->attrs.items, model->attrs.count, sizeof(tg_attr));
-  op->attrs.count = op->attrs.capacity = model->attrs.count;
-  return op;
-}
-
 const tg_tensor *tg_constant_of(const tg_value *value) {
   return tg_made_by(value, TG_OP_CONSTANT) ? tg_get_tensor(value->op, TG_KEY_VALUE) : NULL;
 }

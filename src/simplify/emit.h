@@ -1,7 +1,7 @@
 /* Building common StableHLO ops. Those that could change nothing then return their operand. */
 #pragma once
 
-#include "ir/builder.h"
+#include "ir/passes.h"
 
 tg_value *tg_emit_constant(tg_builder *b, tg_tensor value);
 /* Splats of any type of at most 8 bytes: from an element's bits, or from a real value. */
@@ -24,16 +24,8 @@ tg_value *tg_emit_broadcast(tg_builder *b, tg_value *x, tg_ints dims, tg_ints pl
 tg_value *tg_emit_slice(tg_builder *b, tg_value *x, tg_ints starts, tg_ints limits,
                         tg_ints strides);
 
-/* An op with the code and attributes of `model`, and no regions yet. */
-tg_op *tg_emit_like(tg_builder *b, const tg_op *model, tg_values operands, int result_count,
-                    const tg_type *const *result_types);
-
 /* The data of a value that a constant op makes, or NULL. */
 const tg_tensor *tg_constant_of(const tg_value *value);
 
 /* 0, 1, ..., count - 1, for a count of at most TG_MAX_RANK. */
 tg_ints tg_first_dims(int count);
-
-static inline tg_values tg_results_of(const tg_op *op) {
-  return (tg_values){.items = op->results, .count = op->result_count};
-}

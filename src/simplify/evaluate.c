@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-tg_values tg_inputs_of(tg_scope *scope, const tg_op *op) {
-  tg_values inputs = tg_operands(op);
-  if (!op->regions.count) return inputs;
-  inputs = (tg_values){0};
-  tg_values captures = tg_captures(scope, op);
-  for (int i = 0; i < op->operand_count; i++) TG_PUSH(scope, inputs, op->operands[i]);
-  TG_EACH(capture, captures) TG_PUSH(scope, inputs, *capture);
-  return inputs;
-}
-
 static tg_tensor new_tensor(tg_scope *scope, const tg_type *type) {
   return (tg_tensor){type, tg_allocate(scope, tg_max(tg_byte_count(type), 1), 1), false};
 }

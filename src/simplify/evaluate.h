@@ -1,10 +1,7 @@
 /* Running single ops while compiling. */
 #pragma once
 
-#include "ir/graph.h"
-
-/* What the evaluator needs for an op: its operands, and then its captures. */
-tg_values tg_inputs_of(tg_scope *scope, const tg_op *op);
+#include "ir/passes.h"
 
 /* The op's results, in `scope`. Inputs may be splats, and are expanded in place. */
 tg_tensor *tg_evaluate_into_scope(tg_scope *scope, const tg_op *op, tg_tensor *inputs, int count);

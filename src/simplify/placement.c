@@ -107,7 +107,7 @@ tg_value *tg_localised(tg_simplifier *s, tg_value *value) { return in_frame(s, v
 
 void tg_place_op(tg_simplifier *s, tg_op *op) {
   tg_frame *frame = s->frame;
-  if (!op->result_count || tg_is_control_flow(op->code) || tg_has_effect(op)) {
+  if (!op->result_count || tg_is_control_flow(op) || tg_has_effect(op)) {
     bring_operands(s, op, frame);
     append(s, op, frame);
     return;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "ir/rewrite.h"
+#include "ir/passes.h"
 
 /* A function's body or a control-flow region, while it is being filled. */
 typedef struct tg_frame {
@@ -56,12 +56,3 @@ void tg_find_passed_values(tg_simplifier *s, const tg_block *block);
 void tg_simplify_control_flow(tg_simplifier *s, const tg_op *op);
 /* Simplifies an old block into the empty `into`, whose arguments the caller has made and mapped. */
 void tg_simplify_block(tg_simplifier *s, const tg_block *block, tg_block *into, bool is_loop);
-
-/* prune.c */
-
-/* Removes the ops, carried values and branch results that nothing needs. */
-void tg_prune(tg_scope *scope, tg_module *module);
-
-static inline bool tg_is_control_flow(tg_opcode code) {
-  return code == TG_OP_WHILE || code == TG_OP_IF || code == TG_OP_CASE;
-}

@@ -57,7 +57,7 @@ static void simplify_new_op(tg_simplifier *s, tg_op *op, int depth) {
 
 static bool simplify_old_op(tg_rewriter *r, const tg_op *op) {
   tg_simplifier *s = (tg_simplifier *)r;
-  if (tg_is_control_flow(op->code)) {
+  if (tg_is_control_flow(op)) {
     tg_simplify_control_flow(s, op);
     return true;
   }

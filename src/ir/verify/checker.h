@@ -121,3 +121,4 @@ void tg_expect_reduced(const tg_checker *c, tg_shape shape);
 void tg_expect_top(const tg_checker *c, int64_t d, int64_t k);
 /* The TTNN ops of neural networks, which tg_check_ttnn passes on. */
 bool tg_check_ttnn_layer(const tg_checker *c);
+bool tg_check_card(const tg_checker *c);

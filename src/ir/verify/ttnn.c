@@ -1,4 +1,5 @@
 /* TTNN's elementwise, creation, movement and reduction ops. */
+#include "ir/card.h"
 #include "ir/verify/checker.h"
 
 static void require_supported_type(const tg_checker *c, const tg_type *type, bool only_moves) {
@@ -23,7 +24,7 @@ static unsigned accepted_elements(tg_opcode code) {
   case TG_OP_TTNN_LOGICAL_AND:
   case TG_OP_TTNN_LOGICAL_OR:
   case TG_OP_TTNN_LOGICAL_XOR:
-  case TG_OP_TTNN_WHERE: return TG_BOOLEANS;
+  case TG_OP_TTNN_WHERE: return TG_BOOLEANS | TG_INTEGERS | TG_FLOATS;
   case TG_OP_TTNN_BITWISE_NOT:
   case TG_OP_TTNN_BITWISE_AND:
   case TG_OP_TTNN_BITWISE_OR:
@@ -59,20 +60,15 @@ static unsigned accepted_elements(tg_opcode code) {
 static tg_dtype result_element(const tg_checker *c, tg_dtype element) {
   tg_dtype declared = tg_declared_element(c, 0);
   switch (c->op->code) {
-  case TG_OP_TTNN_ISFINITE:
-  case TG_OP_TTNN_EQ:
-  case TG_OP_TTNN_NE:
-  case TG_OP_TTNN_LT:
-  case TG_OP_TTNN_LE:
-  case TG_OP_TTNN_GT:
-  case TG_OP_TTNN_GE: return TG_I1;
   case TG_OP_TTNN_BITCAST:
     TG_REQUIRE(c, tg_dtypes[declared].bits == tg_dtypes[element].bits,
                "%s and %s have different widths", tg_dtypes[element].name,
                tg_dtypes[declared].name);
     return declared;
-  case TG_OP_TTNN_TYPECAST: return declared;
-  default: return element;
+  case TG_OP_TTNN_TYPECAST:
+    return declared;
+    /* A card has numbers for truth values. */
+  default: return tg_gives_truth(c->op->code) ? declared : element;
   }
 }
 
@@ -96,6 +92,7 @@ static tg_shape broadcast_shape(const tg_checker *c) {
 static void check_elementwise(const tg_checker *c) {
   int first = c->op->code == TG_OP_TTNN_WHERE;
   require_supported_types(c, first);
+  require_supported_type(c, tg_input(c, 0), false);
   tg_require_element(c, 0, accepted_elements(c->op->code));
   for (int i = first + 1; i < c->op->operand_count; i++) tg_require_same_element(c, i, first);
   tg_shape shape = broadcast_shape(c);
@@ -215,7 +212,7 @@ bool tg_check_ttnn(const tg_checker *c) {
     return true;
   }
   require_supported_types(c, true);
-  if (check_movement(c)) return true;
+  if (check_movement(c) || tg_check_card(c)) return true;
   require_supported_types(c, false);
   if (c->op->code != TG_OP_TTNN_ARANGE) return check_reduction(c) || tg_check_ttnn_layer(c);
   check_arange(c);

@@ -1,13 +1,24 @@
 /* TTNN's products, convolutions, pools, norms and attention. */
 #include "ir/verify/window.h"
 
+/* A card multiplies floats of different types. Returns the element type of the result. */
+static tg_dtype check_factors(const tg_checker *c) {
+  tg_dtype left = tg_input(c, 0)->dtype, right = tg_input(c, 1)->dtype,
+           result = tg_declared_element(c, 0);
+  tg_require_element(c, 0, TG_NUMBERS);
+  if (left != right && tg_is_float(left) && tg_is_float(right) && tg_is_float(result))
+    return result;
+  tg_require_same_element(c, 1, 0);
+  bool widens = tg_is_float(result) == tg_is_float(left) && tg_bytes_of(result) > tg_bytes_of(left);
+  return widens ? result : left;
+}
+
 static void check_matmul(const tg_checker *c) {
   const tg_type *a = tg_input(c, 0), *b = tg_input(c, 1);
   int rank = a->rank;
   tg_require_rank(c, 0, 2, TG_MAX_RANK);
   tg_require_rank(c, 1, rank, rank);
-  tg_require_element(c, 0, TG_NUMBERS);
-  tg_require_same_element(c, 1, 0);
+
   tg_shape shape = tg_copy_shape(a);
   for (int d = 0; d < rank - 2; d++) {
     if (a->dims[d] == 1)
@@ -20,10 +31,7 @@ static void check_matmul(const tg_checker *c) {
   tg_require_same_size(c, 0, rank - 1 - flip_a, 1, rank - 2 + flip_b);
   shape.dims[rank - 2] = a->dims[rank - 2 + flip_a];
   shape.dims[rank - 1] = b->dims[rank - 1 - flip_b];
-  tg_dtype result = tg_declared_element(c, 0);
-  bool widens =
-      tg_is_float(result) == tg_is_float(a->dtype) && tg_bytes_of(result) > tg_bytes_of(a->dtype);
-  tg_expect_result(c, 0, widens ? result : a->dtype, tg_shape_dims(&shape));
+  tg_expect_result(c, 0, check_factors(c), tg_shape_dims(&shape));
 }
 
 /* The window along the height (0) or the width (1). Padding is top, bottom, left, right. */
@@ -52,8 +60,7 @@ static void check_conv2d(const tg_checker *c) {
   bool transposed = c->op->code == TG_OP_TTNN_CONV_TRANSPOSE2D;
   tg_require_rank(c, 0, 4, 4);
   tg_require_rank(c, 1, 4, 4);
-  tg_require_element(c, 0, TG_NUMBERS);
-  tg_require_same_element(c, 1, 0);
+
   int64_t groups = tg_require_int(c, TG_KEY_GROUPS, 1, tg_max(weight->dims[0], 1));
   int64_t whole = weight->dims[0], grouped = weight->dims[1] * groups;
   TG_REQUIRE(c, whole % groups == 0 && input->dims[3] == (transposed ? whole : grouped),
@@ -66,7 +73,9 @@ static void check_conv2d(const tg_checker *c) {
     if (transposed) window = transposed_window(c, d, window);
     shape.dims[1 + d] = tg_count_windows(c, input->dims[1 + d], window);
   }
-  tg_expect_result(c, 0, tg_declared_element(c, 0), tg_shape_dims(&shape));
+  int64_t bits = tg_get_int(c->op, TG_KEY_CONV2D_CONFIG);
+  TG_REQUIRE(c, bits == 0 || bits == 3 || bits == 7, "conv2d_config names no format of weights");
+  tg_expect_result(c, 0, check_factors(c), tg_shape_dims(&shape));
 }
 
 static void check_pool2d(const tg_checker *c) {

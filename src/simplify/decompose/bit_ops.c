@@ -13,21 +13,6 @@ static tg_value *masked(tg_builder *b, tg_value *x, uint64_t mask) {
   return with_bits(b, TG_OP_AND, x, mask);
 }
 
-/* Sums neighbouring bits, then pairs, then nibbles, and then the bytes with one multiplication. */
-static tg_value *count_ones(tg_builder *b, tg_value *x) {
-  x = subtract(b, x, masked(b, shifted_right(b, x, 1), 0x5555555555555555));
-  x = add(b, masked(b, x, 0x3333333333333333),
-          masked(b, shifted_right(b, x, 2), 0x3333333333333333));
-  x = masked(b, add(b, x, shifted_right(b, x, 4)), 0x0F0F0F0F0F0F0F0F);
-  return shifted_right(b, with_bits(b, TG_OP_MULTIPLY, x, 0x0101010101010101), width_of(x) - 8);
-}
-
-static tg_value *count_leading_zeros(tg_builder *b, tg_value *x) {
-  for (int places = 1; places < width_of(x); places *= 2)
-    x = tg_emit_binary(b, TG_OP_OR, x, shifted_right(b, x, places));
-  return count_ones(b, tg_emit_unary(b, TG_OP_NOT, x));
-}
-
 /* In halves of 32 bits. With signed operands, the upper halves and their sums keep their signs. */
 static tg_value *high_product_64(tg_builder *b, tg_value *x, tg_value *y) {
   tg_opcode upper =
@@ -93,8 +78,6 @@ tg_value *tg_decompose_bit_op(tg_builder *b, const tg_op *op) {
   if (!op->operand_count || !tg_is_computable(tg_operand_type(op, 0)->dtype)) return NULL;
   tg_value *x = op->operands[0];
   switch (op->code) {
-  case TG_OP_POPCNT: return count_ones(b, x);
-  case TG_OP_COUNT_LEADING_ZEROS: return count_leading_zeros(b, x);
   case TG_OP_CHLO_MULHI: return high_product(b, x, op->operands[1]);
   case TG_OP_CHLO_NEXT_AFTER: return next_after(b, x, op->operands[1]);
   case TG_OP_REDUCE_PRECISION:

@@ -72,12 +72,6 @@ static tg_value *hyperbolic_cosine(tg_builder *b, tg_value *x) {
   return add(b, half_exponential(b, x), falling);
 }
 
-static tg_value *round_half_away(tg_builder *b, tg_value *x) {
-  tg_value *a = tg_emit_unary(b, TG_OP_ABS, x), *below = tg_emit_unary(b, TG_OP_FLOOR, a);
-  tg_value *rounds_up = is(b, subtract(b, a, below), TG_GE, 0.5);
-  return with_sign_of(b, x, tg_emit_select(b, rounds_up, plus(b, below, 1), below));
-}
-
 typedef tg_value *formula(tg_builder *b, tg_value *x);
 
 static formula *const formulas[TG_OP_COUNT] = {
@@ -86,7 +80,7 @@ static formula *const formulas[TG_OP_COUNT] = {
     [TG_OP_CHLO_ACOSH] = area_cosine,       [TG_OP_CHLO_ATANH] = area_tangent,
     [TG_OP_CHLO_SINH] = hyperbolic_sine,    [TG_OP_CHLO_COSH] = hyperbolic_cosine,
     [TG_OP_CHLO_ERF_INV] = tg_emit_erf_inv, [TG_OP_CHLO_LGAMMA] = tg_emit_lgamma,
-    [TG_OP_CHLO_DIGAMMA] = tg_emit_digamma, [TG_OP_ROUND_NEAREST_AFZ] = round_half_away,
+    [TG_OP_CHLO_DIGAMMA] = tg_emit_digamma,
 };
 
 tg_value *tg_decompose_function(tg_builder *b, const tg_op *op) {

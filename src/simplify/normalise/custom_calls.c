@@ -85,25 +85,9 @@ static bool replace_approximate_top_k(tg_normaliser *n, const tg_op *op, bool ta
   return true;
 }
 
-static bool is_annotation(const tg_op *op, const char *name) {
-  static const char *const names[] = {
-      "Sharding",         "SPMDFullToShardShape",      "SPMDShardToFullShape",
-      "LayoutConstraint", "annotate_device_placement", "xla.sdy.FuncResultSharding"};
-  if (op->operand_count != 1 || op->result_count != 1 ||
-      !tg_types_equal(tg_operand_type(op, 0), tg_result_type(op)))
-    return false;
-  for (size_t i = 0; i < TG_COUNT_OF(names); i++)
-    if (!strcmp(name, names[i])) return true;
-  return false;
-}
-
 bool tg_replace_custom_call(tg_normaliser *n, const tg_op *op) {
   tg_rewriter *r = &n->rewriter;
   const char *name = tg_get_string(op, TG_KEY_CALL_TARGET_NAME);
-  if (is_annotation(op, name)) {
-    tg_map_value(r, op->results[0], tg_mapped(r, op->operands[0]));
-    return true;
-  }
   /* jax.lax.empty: any contents will do. */
   if (!strcmp(name, "AllocateBuffer") && op->result_count == 1 &&
       tg_result_type(op)->kind == TG_TYPE_TENSOR && tg_is_static(tg_result_type(op)) &&

@@ -1,3 +1,4 @@
+#include "ir/card.h"
 #include "ir/verify.h"
 #include "simplify/emit.h"
 #include "simplify/normalise/normaliser.h"
@@ -57,9 +58,9 @@ static tg_op *copy_op(tg_normaliser *n, const tg_op *op) {
   return copy;
 }
 
-/* A sort's dimension counts from the end if it is negative, and is the last if absent. */
+/* A sort's dimension counts from the end if it is negative. */
 static void copy_sort(tg_normaliser *n, const tg_op *op) {
-  int64_t dim = tg_find_attr(op, TG_KEY_DIMENSION) ? tg_get_int(op, TG_KEY_DIMENSION) : -1;
+  int64_t dim = tg_get_int(op, TG_KEY_DIMENSION);
   tg_set_int(&n->rewriter.builder, copy_op(n, op), TG_KEY_DIMENSION,
              dim < 0 ? dim + tg_operand_type(op, 0)->rank : dim);
 }
@@ -78,14 +79,18 @@ static void convert_mixed_factors(tg_normaliser *n, const tg_op *op) {
   TG_PUSH(b->scope, b->block->ops, product);
 }
 
-static void map_results(tg_rewriter *r, const tg_op *op, tg_values values) {
-  for (int i = 0; i < op->result_count; i++) tg_map_value(r, op->results[i], values.items[i]);
-}
-
 static void inline_call(tg_normaliser *n, const tg_op *op) {
   tg_values arguments = tg_mapped_values(&n->rewriter, tg_operands(op));
   note_dynamic(n, tg_callee_of(n, op)->body->arguments);
-  map_results(&n->rewriter, op, tg_inline_function(n, tg_callee_of(n, op), arguments));
+  tg_map_values(&n->rewriter, tg_results_of(op),
+                tg_inline_function(n, tg_callee_of(n, op), arguments));
+}
+
+static bool use_plain_types(tg_rewriter *r, const tg_op *op) {
+  tg_value *plain = tg_emit_in_plain_types(&r->builder, op, tg_mapped_values(r, tg_operands(op)),
+                                           tg_result_type(op)->dtype);
+  if (plain) tg_map_value(r, op->results[0], plain);
+  return plain != NULL;
 }
 
 static bool normalise_op(tg_rewriter *r, const tg_op *op) {
@@ -108,7 +113,9 @@ static bool normalise_op(tg_rewriter *r, const tg_op *op) {
     if (!tg_replace_dynamic_op(n, op)) copy_op(n, op);
     convert_mixed_factors(n, op);
     break;
-  case TG_OP_OPTIMIZATION_BARRIER: map_results(r, op, tg_mapped_values(r, tg_operands(op))); break;
+  case TG_OP_OPTIMIZATION_BARRIER:
+    tg_map_values(r, tg_results_of(op), tg_mapped_values(r, tg_operands(op)));
+    break;
   case TG_OP_TUPLE:
     tg_map_value(r, op->results[0],
                  tg_group_members(b->scope, tg_mapped_values(r, tg_operands(op))));
@@ -128,7 +135,8 @@ static bool normalise_op(tg_rewriter *r, const tg_op *op) {
   case TG_OP_COLLECTIVE_PERMUTE:
   case TG_OP_REDUCE_SCATTER: tg_replace_collective(r, op); break;
   default:
-    if (!tg_replace_dynamic_op(n, op)) copy_op(n, op);
+    if (tg_is_ttnn(op->code) ? !use_plain_types(r, op) : !tg_replace_dynamic_op(n, op))
+      copy_op(n, op);
   }
   return true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "ir/rewrite.h"
+#include "ir/passes.h"
 
 typedef struct tg_normaliser {
   tg_rewriter rewriter; /* first, so that a rule can cast its argument */

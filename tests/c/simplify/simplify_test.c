@@ -128,7 +128,6 @@ TEST(functions_are_within_four_ulps) {
 
 TEST(bit_ops_are_exact) {
   EACH(dtype, floats) {
-    expect_replaced(scope, "stablehlo.round_nearest_afz", "%x", "", *dtype, "0.0", 0, 0);
     expect_replaced(scope, "chlo.next_after", "%x, %y", "", *dtype, "0.0", 0, 0);
     for (int exponent = 1; exponent < 12; exponent += 3)
       for (int mantissa = 0; mantissa < 30; mantissa += 7)
@@ -138,8 +137,6 @@ TEST(bit_ops_are_exact) {
                         *dtype, "0.0", 0, 0);
   }
   EACH(dtype, integers) {
-    expect_replaced(scope, "stablehlo.popcnt", "%x", "", *dtype, "0", 0, 0);
-    expect_replaced(scope, "stablehlo.count_leading_zeros", "%x", "", *dtype, "0", 0, 0);
     expect_replaced(scope, "chlo.mulhi", "%x, %y", "", *dtype, "0", 0, 0);
     expect_replaced(scope, "stablehlo.divide", "%x, %c", "", *dtype, "8", 0, 0);
     expect_replaced(scope, "stablehlo.remainder", "%x, %c", "", *dtype, "64", 0, 0);

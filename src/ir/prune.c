@@ -1,7 +1,5 @@
-/* Liveness, followed through loops and branches value by value. The module is the simplifier's own,
- * so it is edited in place. */
-#include "simplify/emit.h"
-#include "simplify/simplifier.h"
+/* Liveness, followed through loops and branches value by value. */
+#include "ir/passes.h"
 
 typedef struct liveness {
   tg_scope *scope;
@@ -23,7 +21,7 @@ static void need_op(liveness *l, const tg_op *op) {
     return;
   }
   for (int i = 0; i < op->operand_count; i++) need(l, op->operands[i]);
-  if (tg_is_control_flow(op->code)) return;
+  if (tg_is_control_flow(op)) return;
   for (int i = 0; i < op->result_count; i++) l->is_live[op->results[i]->id] = true;
   TG_EACH(region, op->regions)
     TG_EACH(result, (*region)->results) need(l, *result);
@@ -39,7 +37,7 @@ static void follow(liveness *l, const tg_value *value) {
   if (op->code == TG_OP_WHILE) {
     need(l, op->operands[value->index]);
     need(l, op->regions.items[1]->results.items[value->index]);
-  } else if (tg_is_control_flow(op->code)) {
+  } else if (tg_is_control_flow(op)) {
     TG_EACH(branch, op->regions) need(l, (*branch)->results.items[value->index]);
   }
 }
@@ -91,7 +89,7 @@ static void sweep(const liveness *l, tg_block *block) {
     bool is_live = false;
     for (int i = 0; i < op->result_count; i++) is_live |= l->is_live[op->results[i]->id];
     if (!is_live && !tg_has_effect(op)) continue;
-    if (tg_is_control_flow(op->code)) narrow_control_flow(l, op);
+    if (tg_is_control_flow(op)) narrow_control_flow(l, op);
     TG_EACH(region, op->regions) sweep(l, *region);
     block->ops.items[kept++] = op;
   }
