@@ -39,7 +39,7 @@ void tg_describe_card_program(tg_text *text, const tg_card_program *program, con
     tg_layout layout = tg_layout_of(program, worst);
     tg_print(text, "%s Worst padding: %s grows from %" PRId64 " to %" PRId64 " bytes, in %s.\n",
              mark, tg_type_text(scope, worst->type), tg_logical_bytes(worst->type, layout),
-             tg_padded_bytes(target, worst->type, layout),
+             tg_allocated_bytes(target, worst->type, layout),
              at && at->name ? tg_plain_name(scope, at->name) : tg_ops[worst->op->code].name);
   }
   tg_text host_ops = {.scope = scope};

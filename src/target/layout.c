@@ -46,7 +46,7 @@ int64_t tg_logical_bytes(const tg_type *type, tg_layout layout) {
   return tg_ceil_div(tg_element_count(type) * tile_bytes(type, layout), TG_TILE_ELEMENTS);
 }
 
-int64_t tg_padded_bytes(const tg_target *target, const tg_type *type, tg_layout layout) {
+int64_t tg_allocated_bytes(const tg_target *target, const tg_type *type, tg_layout layout) {
   storage s = storage_of(target, type, layout);
   if (layout.is_tiled) return s.rows * s.columns * tile_bytes(type, layout);
   return s.rows * tg_round_up(s.columns * tg_bytes_of(type->dtype),

@@ -13,7 +13,7 @@ static int64_t sum(int64_t a, int64_t b) { return a > INT64_MAX - b ? INT64_MAX 
 
 static int64_t bytes_on_card(const scales *s, const tg_value *value) {
   tg_layout layout = tg_layout_of(s->program, value);
-  return layout.on_device ? tg_padded_bytes(s->program->target, value->type, layout) : 0;
+  return layout.on_device ? tg_allocated_bytes(s->program->target, value->type, layout) : 0;
 }
 
 /* ttnn keeps a convolution's kernel as a tiled matrix with a column for each output channel. */
@@ -23,7 +23,7 @@ static int64_t kernel_bytes(const scales *s, const tg_op *op) {
   const tg_type *matrix =
       tg_tensor_type(s->scope, kernel->dtype, TG_INTS(tg_element_count(kernel) / columns, columns));
   tg_layout layout = {true, true, (int8_t)tg_get_int(op, TG_KEY_CONV2D_CONFIG)};
-  return tg_padded_bytes(s->program->target, matrix, layout);
+  return tg_allocated_bytes(s->program->target, matrix, layout);
 }
 
 static int64_t weigh_results(scales *s, const tg_op *op) {

@@ -50,7 +50,7 @@ typedef struct tg_layout {
 tg_dtype tg_card_dtype(tg_dtype dtype);
 int64_t tg_logical_bytes(const tg_type *type, tg_layout layout);
 
-int64_t tg_padded_bytes(const tg_target *target, const tg_type *type, tg_layout layout);
+int64_t tg_allocated_bytes(const tg_target *target, const tg_type *type, tg_layout layout);
 /* "mapping_from: (d0), mapping_to: (0, d0), memory_config: (1, 2, 'tile<32x32, f32>', 'dram')" */
 const char *tg_layout_text(tg_scope *scope, const tg_target *target, const tg_type *type,
                            tg_layout layout);
