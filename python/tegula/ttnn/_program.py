@@ -1,4 +1,4 @@
-"""Each call is a small TTNN program, compiled for a card once per shape and run by the C library."""
+"""Each call is a small TTNN program, compiled once for each shape and run by the C library."""
 
 import functools
 import math

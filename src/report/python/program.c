@@ -4,7 +4,6 @@
 
 #include "report/python/writer.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -27,11 +26,19 @@ static bool is_on_card(const writer *w, const tg_value *value) {
   return tg_layout_of(w->python.program, value).on_device;
 }
 
+/* The name's runs of letters and digits, joined by underscores. */
 static const char *identifier(tg_scope *scope, const char *name) {
-  char *word = tg_format(scope, "%s%.80s", isalpha((uint8_t)*name) ? "" : "w", name);
-  for (char *at = word; *at; at++)
-    if ((uint8_t)*at > 127 || !isalnum((uint8_t)*at)) *at = '_';
-  return word;
+  static const char plain[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+  tg_text word = {.scope = scope};
+  for (size_t run = 0; *(name += strcspn(name, plain)) && word.length < 80; name += run) {
+    run = strspn(name, plain);
+    tg_print(&word, "%s%.*s",
+             word.length    ? "_"
+             : *name <= '9' ? "w"
+                            : "",
+             (int)tg_min(run, 80), name);
+  }
+  return word.length ? word.data : "weight";
 }
 
 static void name_values(writer *w, tg_values values) {
