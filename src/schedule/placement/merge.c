@@ -84,6 +84,11 @@ static bool lists_overlap(const tg_placement *p, const tg_step *step, const tg_b
   return false;
 }
 
+/* A product is written before its epilogue reads anything. */
+static bool holds_product(const tg_placement *p, const tg_step *step, const tg_buffer *buffer) {
+  return step->product && tg_storage_of(p, step->product->buffer) == buffer;
+}
+
 /* Whether the step may write `to` over `from`, under whichever names it reads that. */
 static bool may_overwrite(const tg_placement *p, const tg_step *step, const tg_buffer *from,
                           const tg_buffer *to) {
@@ -91,7 +96,7 @@ static bool may_overwrite(const tg_placement *p, const tg_step *step, const tg_b
     if (tg_storage_of(p, *read) == from &&
         ((*read)->kind == TG_BUFFER_WINDOW || !lists_overlap(p, step, *read, to)))
       return false;
-  return from->bytes == to->bytes;
+  return from->bytes == to->bytes && !holds_product(p, step, to);
 }
 
 /* Whether the surveyed list is right with its output at the address of its input. */
@@ -111,7 +116,8 @@ static void try_merging(merger *m, tg_interval list, int at, tg_buffer *from, tg
   if (from == to || from->kind == TG_BUFFER_WINDOW || to->kind == TG_BUFFER_WINDOW) return;
   const usage source = *usage_of(m, from), target = *usage_of(m, to);
   bool from_is_pinned = is_pinned(m, from, list), to_is_pinned = is_pinned(m, to, list);
-  if ((from_is_pinned && to_is_pinned) || target.first != at || source.last_write >= at) return;
+  bool is_finished = source.last_write < at || holds_product(m->p, step, from);
+  if ((from_is_pinned && to_is_pinned) || target.first != at || !is_finished) return;
 
   bool stays_equal = step->is_whole_copy && target.last_write == at;
   bool source_dies = !from_is_pinned && source.last == at;
