@@ -66,11 +66,16 @@ static const tg_value *beneath_views(const tg_value *value) {
   return value;
 }
 
+static bool is_control(const tg_op *op) {
+  return op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE;
+}
+
 static void gather_block(tg_scheduler *s, const tg_block *block);
 
 static void gather_op(tg_scheduler *s, const tg_block *block, const tg_op *op) {
   tg_facts facts = {.block = block, .has_weights = op->code == TG_OP_TTNN_CONSTANT};
-  facts.is_frozen = !op->regions.count && !tg_has_effect(op);
+  facts.is_frozen = !is_control(op) && !tg_has_effect(op) &&
+                    !(op->regions.count && tg_captures(s->work, op).count);
   for (int i = 0; i < op->operand_count; i++) {
     facts.is_frozen &= tg_facts_of(s, op->operands[i])->is_frozen;
     facts.has_weights |= tg_facts_of(s, op->operands[i])->has_weights;
@@ -87,7 +92,7 @@ static void gather_op(tg_scheduler *s, const tg_block *block, const tg_op *op) {
     TG_PUSH(s->work, tg_state_of(s, op->operands[0])->facts.slices, op);
   if (op->code == TG_OP_DYNAMIC_UPDATE_SLICE || op->code == TG_OP_SCATTER)
     tg_state_of(s, beneath_views(op->operands[0]))->facts.is_updated = true;
-  if (op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE)
+  if (is_control(op))
     TG_EACH(region, op->regions) gather_block(s, *region);
 }
 

@@ -210,20 +210,26 @@ tg_view tg_dense_result(tg_scheduler *s, const tg_value *value) {
 bool tg_is_needed(tg_scheduler *s, const tg_value *value) { return tg_state_of(s, value)->home; }
 
 /* Makes `destination` the home of what the value is a rearrangement of. */
-static bool move_in(tg_scheduler *s, const tg_value *value, tg_view destination) {
+static bool move_in(tg_scheduler *s, const tg_value *value, tg_view destination,
+                    bool is_overwritten) {
   view_path path = path_to_root(s, value);
   const tg_value *root = path.root;
   if (tg_state_of(s, root)->home || tg_facts_of(s, root)->block != s->block ||
       tg_role_of(root->op) == TG_SOURCE || tg_facts_of(s, root)->has_weights)
     return false;
   for (int i = 0; i < path.count; i++)
-    if (!undo_view(path.ops[i], &destination)) return false;
+    if (!undo_view(path.ops[i], &destination) ||
+        (is_overwritten && tg_facts_of(s, path.ops[i]->results[0])->uses > 1))
+      return false;
+  if (is_overwritten && tg_facts_of(s, root)->uses > 1) return false;
+  tg_state_of(s, root)->is_overwritten = is_overwritten;
   set_home(s, root, &destination);
   note_need(s, root);
   return true;
 }
 
-void tg_deliver(tg_scheduler *s, const tg_value *value, const tg_view *destination) {
-  if (tg_view_count(destination) && !move_in(s, value, *destination))
+void tg_deliver(tg_scheduler *s, const tg_value *value, const tg_view *destination,
+                bool is_overwritten) {
+  if (tg_view_count(destination) && !move_in(s, value, *destination, is_overwritten))
     tg_write_value(s, destination, value);
 }

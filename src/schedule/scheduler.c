@@ -65,6 +65,19 @@ static void schedule_op(tg_scheduler *s, const tg_op *op) {
   if (is_needed || tg_has_effect(op)) tg_plan_op(s, op);
 }
 
+/* What is made from iotas and fills is made again in each run, unless that would keep work on
+ * weights from being done once. */
+static void freeze_if_it_feeds_weights(tg_scheduler *s, const tg_op *op) {
+  for (int r = 0; r < op->result_count; r++) {
+    const tg_value_state *state = tg_state_of(s, op->results[r]);
+    if (!state->facts.has_weights && !state->feeds_weights) continue;
+    if (state->home && state->home->buffer->kind == TG_BUFFER_TEMPORARY)
+      state->home->buffer->is_frozen = true;
+    for (int i = 0; i < op->operand_count; i++)
+      tg_state_of(s, op->operands[i])->feeds_weights = true;
+  }
+}
+
 tg_steps tg_schedule_region(tg_scheduler *s, const tg_block *region, const tg_view *arguments,
                             const tg_view *results) {
   const tg_block *outer_block = s->block;
@@ -77,11 +90,12 @@ tg_steps tg_schedule_region(tg_scheduler *s, const tg_block *region, const tg_vi
 
   begin_op(s, &steps, NULL);
   for (int i = 0; i < region->results.count; i++)
-    if (results[i].buffer) tg_deliver(s, region->results.items[i], &results[i]);
+    if (results[i].buffer) tg_deliver(s, region->results.items[i], &results[i], false);
   end_op(s, &reversed);
   for (int at = region->ops.count - 1; at >= 0; at--) {
     begin_op(s, &steps, region->ops.items[at]);
     schedule_op(s, steps.op);
+    freeze_if_it_feeds_weights(s, steps.op);
     end_op(s, &reversed);
   }
 

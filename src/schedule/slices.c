@@ -26,13 +26,17 @@ static tg_view slab_around(const tg_view *view, const int64_t *begins, const int
                   : slice_of(&rest, dim, 0, begins[dim]);
 }
 
+static void deliver_part(tg_scheduler *s, const tg_op *op, int operand, const tg_view *part) {
+  tg_deliver(s, op->operands[operand], part, tg_state_of(s, op->results[0])->is_overwritten);
+}
+
 bool tg_plan_concat(tg_scheduler *s, const tg_op *op) {
   tg_view result = tg_result_view(s, op->results[0]);
   int dim = (int)tg_get_int(op, TG_KEY_DIM);
   int64_t at = 0;
   for (int i = 0; i < op->operand_count; i++) {
     tg_view part = slice_of(&result, dim, at, at + tg_operand_type(op, i)->dims[dim]);
-    tg_deliver(s, op->operands[i], &part);
+    deliver_part(s, op, i, &part);
     at += part.dims[dim];
   }
   return true;
@@ -48,7 +52,7 @@ static bool plan_edge_pad(tg_scheduler *s, const tg_op *op) {
     tg_write_fill(s, &edge, tg_get_tensor(op, TG_KEY_FILL_VALUE));
   }
   tg_view inside = box_of(&result, begins, sizes);
-  tg_deliver(s, op->operands[0], &inside);
+  deliver_part(s, op, 0, &inside);
   return true;
 }
 
@@ -136,7 +140,7 @@ static void plan_large_update(tg_scheduler *s, const tg_op *op, const tg_view *r
                               const int64_t *starts) {
   const int64_t *sizes = tg_operand_type(op, 1)->dims;
   tg_view inside = box_of(result, starts, sizes), old = tg_operand_view(s, op->operands[0]);
-  tg_deliver(s, op->operands[1], &inside);
+  deliver_part(s, op, 1, &inside);
   for (int slab = 0; slab < 2 * result->rank; slab++) {
     tg_view to = slab_around(result, starts, sizes, slab),
             from = slab_around(&old, starts, sizes, slab);
@@ -154,10 +158,7 @@ bool tg_plan_dynamic_update(tg_scheduler *s, const tg_op *op) {
     plan_large_update(s, op, &result, starts);
     return true;
   }
-  if (tg_facts_of(s, operand)->uses == 1 && operand->op && tg_role_of(operand->op) != TG_VIEW)
-    tg_deliver(s, operand, &result);
-  else
-    tg_write_value(s, &result, operand);
+  tg_deliver(s, operand, &result, true);
   if (!tg_element_count(update->type)) return true;
   tg_view part = window_view(s, &result, update->type->dims, op->operands + 2);
   aim_window(s, &part, &result, op->operands + 2);

@@ -24,7 +24,9 @@ typedef struct tg_value_state {
   tg_view *home; /* where it is written; NULL while no step needs it in memory */
   /* For a dynamic slice that is read where it lies: the view of its operand. */
   tg_view *window_on;
-  int64_t needed_at;                 /* the position of the first step that reads the home */
+  bool is_overwritten; /* by an update in place, so that its home serves no other reader */
+  bool feeds_weights;  /* frozen work that is done once reads it */
+  int64_t needed_at;   /* the position of the first step that reads the home */
   TG_LIST(struct tg_node *) demands; /* from loop nests, not yet met */
 } tg_value_state;
 
@@ -76,8 +78,9 @@ tg_buffer *tg_add_buffer(tg_scheduler *s, tg_buffer_kind kind, int64_t bytes);
 /* Gives the value a new buffer, in which dimensions with larger `ranks` are further out. */
 void tg_give_home(tg_scheduler *s, const tg_value *value, const int64_t *ranks);
 /* Has the value written at `destination` by the time that the current op runs. Nothing else may
- * touch those bytes before then. */
-void tg_deliver(tg_scheduler *s, const tg_value *value, const tg_view *destination);
+ * touch those bytes before then, nor afterwards unless `is_overwritten`. */
+void tg_deliver(tg_scheduler *s, const tg_value *value, const tg_view *destination,
+                bool is_overwritten);
 
 /* slices.c */
 tg_planner tg_plan_concat, tg_plan_pad, tg_plan_dynamic_slice, tg_plan_dynamic_update;
