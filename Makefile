@@ -5,7 +5,7 @@ DEMO := examples/demo/model.mlir --weights examples/demo/weights.safetensors \
 FUZZ_SECONDS := 60
 C_FILES = $(shell find include src python tests examples bench -name '*.[ch]' 2>/dev/null)
 
-.PHONY: demo test setup bench lint format wheel check-wheel sanitize fuzz portability clean command
+.PHONY: demo test setup bench tables lint format wheel check-wheel sanitize fuzz portability clean command
 
 demo: command
 	@echo 'A small transformer sorts the digits in each row, and leaves the blanks (-1) alone.'
@@ -29,6 +29,9 @@ command:
 
 bench: setup
 	$(PYTHON) -m bench $(BENCH_FLAGS)
+
+tables: setup
+	PYTHONPATH=python:tests/python $(PYTHON) -m mission.tables
 
 lint: setup
 	@scripts/setup lint

@@ -1,6 +1,5 @@
 #include "api/array.h"
 #include "api/pipeline.h"
-#include "api/unsupported.h"
 #include "files/npy.h"
 #include "files/safetensors.h"
 #include "ir/print.h"
@@ -99,17 +98,23 @@ static void visit(tg_scope *scope, const tg_survey *survey, const tg_model *mode
   if (options->progress) options->progress(options->context, index + 1, total);
 }
 
-static const tg_module *lower_whole(tg_scope *scope, const tg_survey *survey,
-                                    const tg_module *module) {
+static const tg_module *lower(tg_scope *scope, const tg_survey *survey, const tg_module *module) {
   const addition *call = survey->context;
-  tg_refuse_unsupported(scope, module);
-  return tg_resume_passes(scope, call->binding, module, TG_STAGE_SIMPLIFIED, TG_STAGE_TTNN);
+  return tg_resume_passes(scope, call->binding, module, TG_STAGE_SIMPLIFIED, TG_STAGE_LOWERED);
 }
 
-static const tg_module *apply_target(tg_scope *scope, const tg_survey *survey,
-                                     const tg_module *module) {
+static const tg_module *recognise(tg_scope *scope, const tg_survey *survey,
+                                  const tg_module *module) {
   const addition *call = survey->context;
-  return tg_resume_passes(scope, call->binding, module, TG_STAGE_TTNN, TG_STAGE_TTNN);
+  return tg_resume_passes(scope, call->binding, module, TG_STAGE_LOWERED + 1, TG_STAGE_TTNN - 1);
+}
+
+static const char *target_text(tg_scope *scope, const tg_options *options) {
+  tg_text text = {.scope = scope};
+  tg_print(&text, "%s", options->target);
+  for (int i = 0; i < options->setting_count; i++)
+    tg_print(&text, ", %s %s", options->settings[i].name, options->settings[i].value);
+  return text.data;
 }
 
 static void **all_arguments(tg_scope *scope, const addition *call) {
@@ -158,14 +163,15 @@ static void survey(tg_scope *scope, void *context) {
                   &(tg_survey){.name = call->name ? call->name : call->program->name,
                                .module = tg_normalise_binding(scope, binding),
                                .arguments = has_values ? all_arguments(scope, call) : NULL,
-                               .target = binding->options.target,
+                               .target = tg_target_of(scope, &binding->options),
+                               .target_text = target_text(scope, &binding->options),
                                .threads = binding->options.threads,
                                .thresholds = {options->min_pcc, options->max_atol},
                                .shapes_only = options->shapes_only,
                                .runs_repeats = options->reproduce_count > 0,
                                .visit = visit,
-                               .lower_whole = lower_whole,
-                               .apply_target = apply_target,
+                               .lower = lower,
+                               .recognise = recognise,
                                .context = call});
 }
 

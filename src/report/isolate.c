@@ -1,15 +1,8 @@
 #include "report/isolate.h"
 
-#include "ir/rewrite.h"
+#include "ir/passes.h"
 #include "reference/reference.h"
 #include "simplify/emit.h"
-
-tg_values tg_values_read(tg_scope *scope, const tg_op *op) {
-  tg_values read = op->regions.count ? tg_captures(scope, op) : (tg_values){0}, all = {0};
-  for (int i = 0; i < op->operand_count; i++) TG_PUSH(scope, all, op->operands[i]);
-  TG_EACH(value, read) TG_PUSH(scope, all, *value);
-  return all;
-}
 
 /* A scalar constant that has been converted or reshaped a few times, or NULL. Exporters write
  * initial values so, and an op lowers well only if it can see them. */
@@ -41,7 +34,7 @@ static bool build_in(tg_rewriter *r, const tg_op *op, const tg_value *value) {
 }
 
 tg_isolated tg_isolate(tg_scope *scope, const tg_op *op, const bool *is_weight, tg_value **mapped) {
-  tg_values read = tg_values_read(scope, op), inputs = {0};
+  tg_values read = tg_inputs_of(scope, op), inputs = {0};
   tg_function *function = TG_NEW(scope, tg_function);
   *function = (tg_function){"main", true, TG_NEW(scope, tg_block),
                             TG_NEW_ARRAY(scope, tg_parameter, read.count), op->location};

@@ -11,6 +11,3 @@ typedef struct tg_isolated {
 /* Inputs that are marked in `is_weight`, by id, become frozen arguments. `mapped` is working space
  * for one pointer per id. */
 tg_isolated tg_isolate(tg_scope *scope, const tg_op *op, const bool *is_weight, tg_value **mapped);
-
-/* The values that an op reads: its operands, and those that its regions capture. */
-tg_values tg_values_read(tg_scope *scope, const tg_op *op);

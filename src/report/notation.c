@@ -1,8 +1,8 @@
 #include "report/notation.h"
 
+#include "ir/passes.h"
 #include "ir/print_attrs.h"
 #include "ir/spelling.h"
-#include "report/trial.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -70,7 +70,13 @@ static void print_attr(tg_text *text, const tg_op *op, const tg_attr *attr) {
   if (is_empty || attr->key == TG_KEY_VALUE) return;
   separate(text, "\n");
   tg_print(text, "%s: ", attr->key == TG_KEY_DIMENSIONS ? "dim" : tg_keys[attr->key].name);
-  print_value(text, op, attr);
+  if (attr->key == TG_KEY_LAYOUT)
+    tg_print(text, attr->integer ? "tile" : "row_major");
+  else if (attr->key == TG_KEY_COMPUTE_CONFIG)
+    tg_print(text, "%d passes, sums in %s", tg_passes_of(attr->integer),
+             tg_sums_in_f32(attr->integer) ? "f32" : "bf16");
+  else
+    print_value(text, op, attr);
 }
 
 static void print_attrs(tg_text *text, const tg_op *op) {
@@ -129,26 +135,60 @@ static void print_regions(tg_text *text, const tg_op *op) {
     }
 }
 
-static const char *shapes_of(tg_scope *scope, tg_values values) {
-  tg_text text = {.scope = scope};
-  TG_EACH(value, values) {
-    const tg_type *type = (*value)->type;
-    separate(&text, "\n");
-    tg_print(&text, "tensor<[");
-    print_numbers(&text, tg_dims(type), ",");
-    tg_print(&text, "%s%s]>", type->rank ? "," : "", tg_dtypes[type->dtype].name);
-  }
-  return text.data;
+typedef struct tensor_cells {
+  tg_text shapes, layouts;
+} tensor_cells;
+
+static void add_tensor(tensor_cells *cells, const tg_card_program *program, const tg_value *value,
+                       const tg_type *type) {
+  separate(&cells->shapes, "\n");
+  tg_print(&cells->shapes, "tensor<[");
+  print_numbers(&cells->shapes, tg_dims(type), ",");
+  tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){0};
+  const char *block_float = layout.magnitude_bits == 7 ? "bfloat8_b" : "bfloat4_b";
+  tg_print(&cells->shapes, "%s%s]>", type->rank ? "," : "",
+           layout.magnitude_bits ? block_float : tg_dtypes[type->dtype].name);
+  if (!program->target) return;
+  separate(&cells->layouts, "\n");
+  tg_print(&cells->layouts, "%s",
+           tg_layout_text(cells->layouts.scope, program->target, type, layout));
 }
 
-static tg_ttnn_row ttnn_row_of(tg_scope *scope, const tg_op *op) {
+/* The tables that have collapsed tiles also have the older forms of cumsum and arange. */
+tg_ttnn_row tg_describe_ttnn(tg_scope *scope, const tg_card_program *program, const tg_op *op) {
+  tensor_cells in = {{.scope = scope}, {.scope = scope}}, out = in;
   tg_text attributes = {.scope = scope};
+  bool is_old = program->target && program->target->collapses;
+  bool is_moreh = is_old && op->code == TG_OP_TTNN_CUMSUM && !tg_get_int(op, TG_KEY_REVERSE_ORDER);
   print_attrs(&attributes, op);
-  return (tg_ttnn_row){.name = tg_ops[op->code].name,
-                       .input_shapes = shapes_of(scope, tg_operands(op)),
+  for (int i = 0; i < op->operand_count; i++)
+    add_tensor(&in, program, op->operands[i], tg_operand_type(op, i));
+  if (is_moreh) add_tensor(&in, program, op->results[0], tg_result_type(op));
+  for (int i = 0; i < op->result_count; i++) {
+    const tg_type *type = op->results[i]->type;
+    if (is_old && op->code == TG_OP_TTNN_ARANGE) {
+      tg_print(&in.shapes, "!tt.device<#device>");
+      type = tg_tensor_type(scope, type->dtype, TG_INTS(1, 1, 1, type->dims[0]));
+    }
+    add_tensor(&out, program, op->results[i], type);
+  }
+  return (tg_ttnn_row){.name = is_moreh ? "ttnn.moreh_cumsum" : tg_ops[op->code].name,
+                       .input_shapes = in.shapes.data,
+                       .input_layouts = in.layouts.data,
                        .attributes = attributes.data,
-                       .output_shapes =
-                           shapes_of(scope, (tg_values){op->results, op->result_count, 0})};
+                       .output_shapes = out.shapes.data,
+                       .output_layouts = out.layouts.data};
+}
+
+static const char *card_limits(tg_scope *scope, const tg_block *block) {
+  tg_text text = {.scope = scope};
+  TG_EACH(op, block->ops) {
+    const char *limit = tg_card_limit(scope, *op);
+    if (!limit || (text.length && strstr(text.data, limit))) continue;
+    separate(&text, "\n");
+    tg_print(&text, "%s", limit);
+  }
+  return text.data;
 }
 
 /* Views and elementwise ops often only fit operands and results to the op that does the work. */
@@ -176,7 +216,8 @@ static const char *main_ttnn_op(const tg_block *block) {
   return found ? tg_ops[found->code].name : "none";
 }
 
-tg_description tg_describe(tg_scope *scope, const tg_op *op, const tg_module *lowered) {
+tg_description tg_describe(tg_scope *scope, const tg_op *op, const tg_module *lowered,
+                           bool for_card) {
   tg_text regions = {.scope = scope};
   print_regions(&regions, op);
   tg_description words = {.row = {.name = name_of(scope, op),
@@ -188,7 +229,6 @@ tg_description tg_describe(tg_scope *scope, const tg_op *op, const tg_module *lo
   const tg_block *body = lowered->functions.items[0]->body;
   words.row.ttnn_ops = main_ttnn_op(body);
   words.is_host = !strcmp(words.row.ttnn_ops, "host");
-  TG_EACH(part, body->ops)
-    if (tg_is_ttnn((*part)->code)) TG_PUSH(scope, words.ttnn_rows, ttnn_row_of(scope, *part));
+  if (for_card) words.row.card_limit = card_limits(scope, body);
   return words;
 }

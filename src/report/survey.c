@@ -3,12 +3,12 @@
 #include "report/survey.h"
 
 #include "base/interrupt.h"
-#include "ir/rewrite.h"
-#include "report/memory.h"
+#include "ir/passes.h"
 #include "report/notation.h"
 #include "report/seeding.h"
 #include "report/trial.h"
 #include "report/values.h"
+#include "report/whole.h"
 
 #include <string.h>
 
@@ -16,8 +16,7 @@ typedef struct surveyor {
   const tg_survey *survey;
   tg_report *report;
   tg_model *model;
-  const tg_module *module;
-  tg_location *locations; /* one for each step, so that later passes can be traced back */
+  tg_location *locations; /* one for each step */
   int total;
   bool *is_weight;
   tg_value **mapped;
@@ -33,20 +32,13 @@ typedef struct attempt {
   const tg_op *op;
   tg_values results;
   tg_isolated isolated;
-  const tg_module *lowered;
+  const tg_module *lowered, *runnable;
   void **inputs, **expected, **actual;
   tg_outcome outcome;
 } attempt;
 
-static void **new_data(tg_scope *scope, tg_values values) {
-  void **data = TG_NEW_ARRAY(scope, void *, values.count);
-  for (int i = 0; i < values.count; i++)
-    data[i] = tg_allocate_data(scope, tg_byte_count(values.items[i]->type));
-  return data;
-}
-
 static void **seeded_data(tg_scope *scope, const tg_op *op, tg_values values) {
-  void **data = new_data(scope, values);
+  void **data = tg_new_data(scope, values);
   for (int i = 0; i < values.count; i++)
     tg_seed_operand(op, values.items[i], &(tg_tensor){values.items[i]->type, data[i], false}, i);
   return data;
@@ -71,12 +63,13 @@ static bool has_float_result(tg_values results) {
 static void compare(const surveyor *s, attempt *a) {
   tg_scope *scope = s->scratch;
   tg_outcome *outcome = &a->outcome;
-  a->expected = new_data(scope, a->results);
+  a->expected = tg_new_data(scope, a->results);
   const char *refusal = tg_try_reference(scope, a->isolated.module, a->inputs, a->expected);
   if (refusal) a->expected = NULL;
-  if (!a->lowered) return;
-  void **actual = new_data(scope, a->results);
-  outcome->problem = tg_try_running(scope, s->survey, a->lowered, a->inputs, actual);
+  if (a->lowered) outcome->problem = tg_try_placing(scope, s->survey, a->lowered, &a->runnable);
+  if (!a->runnable) return;
+  void **actual = tg_new_data(scope, a->results);
+  outcome->problem = tg_try_running(scope, s->survey, a->runnable, a->inputs, actual);
   if (outcome->problem) return;
   a->actual = actual;
   outcome->reached = TG_REACHED_EXECUTED;
@@ -102,7 +95,7 @@ static tg_accuracy carry_on(const surveyor *s, const attempt *a) {
   void **our_inputs = held_data(s, inputs, true);
   tg_accuracy so_far = a->outcome.accuracy;
   if (so_far.is_measured && memcmp(our_inputs, a->inputs, inputs.count * sizeof(void *)) != 0) {
-    if (tg_try_running(s->scratch, s->survey, a->lowered, our_inputs, ours)) ours = NULL;
+    if (tg_try_running(s->scratch, s->survey, a->runnable, our_inputs, ours)) ours = NULL;
     so_far = ours ? tg_measure_all(a->results, ours, expected) : (tg_accuracy){0};
   }
   for (int i = 0; i < a->results.count; i++)
@@ -131,9 +124,11 @@ static void try_seeded(surveyor *s, attempt *a, const tg_stablehlo_row *row) {
   *known = tg_duplicate(s->scope, &a->outcome, 1, sizeof a->outcome);
 }
 
-/* What is made of weights alone, such as a transposed one, is a weight too. */
+/* A constant is a weight, and so is a weight rearranged. */
 static void note_weights(const surveyor *s, const attempt *a) {
-  bool only_weights = !tg_has_effect(a->op);
+  tg_opcode code = a->op->code;
+  bool only_weights = code == TG_OP_CONSTANT || code == TG_OP_RESHAPE || code == TG_OP_TRANSPOSE ||
+                      code == TG_OP_SLICE || code == TG_OP_CONVERT;
   TG_EACH(input, a->isolated.inputs) only_weights &= s->is_weight[(*input)->id];
   TG_EACH(result, a->results) s->is_weight[(*result)->id] = only_weights;
 }
@@ -162,11 +157,11 @@ static void survey_op(surveyor *s, const tg_op *op, bool has_values) {
   const tg_survey *survey = s->survey;
   attempt a = {.owner = s,
                .op = op,
-               .results = {op->results, op->result_count, 0},
+               .results = tg_results_of(op),
                .isolated = tg_isolate(scope, op, s->is_weight, s->mapped)};
-  a.outcome.problem = tg_try_lowering(scope, survey, a.isolated.module, &a.lowered);
+  a.outcome.problem = tg_try_lowering(scope, a.isolated.module, &a.lowered);
   a.outcome.reached = a.lowered ? TG_REACHED_LOWERED : TG_REACHED_STABLEHLO;
-  tg_description words = tg_describe(scope, op, a.lowered);
+  tg_description words = tg_describe(scope, op, a.lowered, survey->target != NULL);
   tg_stablehlo_row *row = tg_count_stablehlo_row(s->report, words.row, words.detail);
   s->model->host_ops += words.is_host;
   note_weights(s, &a);
@@ -178,10 +173,6 @@ static void survey_op(surveyor *s, const tg_op *op, bool has_values) {
     try_seeded(s, &a, row);
   }
   add_step(s, &a, row, has_values ? carry_on(s, &a) : (tg_accuracy){0});
-  TG_EACH(part, words.ttnn_rows) {
-    tg_ttnn_row *counted = tg_count_ttnn_row(s->report, *part);
-    counted->accuracy = tg_worse(counted->accuracy, a.outcome.accuracy);
-  }
   survey->visit(scope, survey, s->model, s->total, &a.isolated, a.inputs, a.expected);
 }
 
@@ -191,7 +182,7 @@ static void survey_block(surveyor *s, const tg_block *block, bool has_values) {
     const tg_op *op = *item;
     tg_poll_interrupt(s->scope);
     if (op->result_count) survey_op(s, op, has_values);
-    tg_values read = has_values ? tg_values_read(s->scratch, op) : (tg_values){0};
+    tg_values read = has_values ? tg_inputs_of(s->scratch, op) : (tg_values){0};
     TG_EACH(value, read) tg_use_held(&s->held[(*value)->id]);
     tg_scope_release(s->scratch);
     if (tg_is_control_flow(op))
@@ -213,29 +204,26 @@ static void number_steps(surveyor *s, const tg_block *block) {
   }
 }
 
-static void survey_whole(tg_scope *scope, void *context) {
-  const surveyor *s = context;
-  const tg_survey *survey = s->survey;
-  tg_outcome *whole = &s->model->whole;
-  const tg_module *lowered = survey->lower_whole(scope, survey, s->module);
-  tg_weigh_model(scope, s->model, lowered, s->locations);
-  if (!survey->arguments) return;
-  tg_values results = s->module->functions.items[0]->body->results;
-  void **actual = new_data(scope, results);
-  whole->problem = tg_try_running(scope, survey, lowered, survey->arguments, actual);
-  if (whole->problem || !s->has_reference) return;
-  whole->accuracy = tg_measure_all(results, actual, held_data(s, results, false));
-  whole->problem = tg_shortfall(scope, whole->accuracy, survey->thresholds);
-}
-
 static tg_model *add_model(tg_report *report, const tg_survey *survey) {
   const char *values = survey->arguments ? "the model's own" : "seeded";
   tg_model model = {.name = tg_report_keep(report, *survey->name ? survey->name : "model"),
-                    .target = tg_report_keep(report, survey->target),
+                    .target = tg_report_keep(report, survey->target_text),
                     .values = survey->shapes_only ? NULL : values,
                     .first_bad = -1};
   TG_PUSH(&report->scope, report->models, model);
   return &report->models.items[report->models.count - 1];
+}
+
+/* A card also takes some arguments for weights that are not frozen. */
+static void take_arguments(const surveyor *s, const tg_function *function,
+                           const tg_card_program *card) {
+  for (int i = 0; i < function->body->arguments.count; i++) {
+    int id = function->body->arguments.items[i]->id;
+    const tg_block *placed = card->target ? card->module->functions.items[0]->body : NULL;
+    s->is_weight[id] = placed ? card->residences[placed->arguments.items[i]->id].is_weight
+                              : function->parameters[i].is_frozen;
+    if (s->survey->arguments) s->held[id].reference = s->held[id].ours = s->survey->arguments[i];
+  }
 }
 
 void tg_survey_model(tg_scope *scope, tg_report *report, const tg_survey *survey) {
@@ -245,23 +233,20 @@ void tg_survey_model(tg_scope *scope, tg_report *report, const tg_survey *survey
   surveyor s = {.survey = survey,
                 .report = report,
                 .model = add_model(report, survey),
-                .module = module,
                 .is_weight = TG_NEW_ARRAY(scope, bool, module->value_count),
                 .mapped = TG_NEW_ARRAY(scope, tg_value *, module->value_count),
                 .held = tg_new_held_values(scope, module),
                 .has_reference = true,
                 .scope = scope,
                 .scratch = tg_child_scope(scope)};
-  for (int i = 0; i < function->body->arguments.count; i++) {
-    int id = function->body->arguments.items[i]->id;
-    s.is_weight[id] = function->parameters[i].is_frozen;
-    if (survey->arguments) s.held[id].reference = s.held[id].ours = survey->arguments[i];
-  }
   number_steps(&s, function->body);
   s.locations = TG_NEW_ARRAY(scope, tg_location, s.total);
   s.total = 0;
   number_steps(&s, function->body);
+  tg_whole_model whole = {survey, report, s.model, module, s.locations, NULL, {0}};
+  tg_lower_whole(scope, &whole);
+  take_arguments(&s, function, &whole.lowered);
   survey_block(&s, function->body, survey->arguments != NULL);
-  const char *failure = tg_attempt(s.scratch, survey_whole, &s);
-  s.model->whole.problem = tg_report_keep(report, failure ? failure : s.model->whole.problem);
+  tg_finish_whole(scope, &whole,
+                  s.has_reference ? held_data(&s, function->body->results, false) : NULL);
 }

@@ -3,6 +3,7 @@
 
 #include "report/isolate.h"
 #include "report/report.h"
+#include "target/target.h"
 
 typedef struct tg_survey tg_survey;
 
@@ -13,7 +14,8 @@ struct tg_survey {
   const char *name;
   const tg_module *module; /* normalised, with the weights as frozen arguments */
   void *const *arguments;  /* NULL to give each op seeded values */
-  const char *target;
+  const tg_target *target; /* NULL for the CPU */
+  const char *target_text;
   int threads;
   tg_thresholds thresholds;
   bool shapes_only;
@@ -22,8 +24,8 @@ struct tg_survey {
    * and `expected` if the reference could not run it. */
   void (*visit)(tg_scope *scope, const tg_survey *survey, const tg_model *model, int total,
                 const tg_isolated *op, void *const *inputs, void *const *expected);
-  /* The compiler's passes: all that follow normalising, and just those that follow lowering. */
-  tg_survey_pass *lower_whole, *apply_target;
+  /* The compiler's passes up to TTNN, and then those up to the target's. */
+  tg_survey_pass *lower, *recognise;
   const void *context;
 };
 

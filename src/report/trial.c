@@ -1,5 +1,6 @@
 #include "report/trial.h"
 
+#include "ir/passes.h"
 #include "lower/lower.h"
 #include "reference/reference.h"
 #include "runtime/run.h"
@@ -22,11 +23,11 @@ const char *tg_attempt(tg_scope *scope, void (*body)(tg_scope *, void *), void *
   return tg_copy_string(scope, cause, strlen(cause));
 }
 
-bool tg_has_host_op(const tg_block *block) {
+static bool has_host_op(const tg_block *block) {
   TG_EACH(op, block->ops) {
     if (!tg_is_ttnn((*op)->code) && !tg_is_control_flow(*op)) return true;
     TG_EACH(region, (*op)->regions)
-      if (tg_has_host_op(*region)) return true;
+      if (has_host_op(*region)) return true;
   }
   return false;
 }
@@ -35,17 +36,35 @@ bool tg_has_host_op(const tg_block *block) {
 static void lower(tg_scope *scope, void *context) {
   trial *t = context;
   const tg_module *lowered = tg_lower(scope, t->module);
-  if (tg_has_host_op(lowered->functions.items[0]->body))
+  if (has_host_op(lowered->functions.items[0]->body))
     lowered = tg_lower(scope, tg_simplify(scope, t->module, false));
-  t->module = t->survey->apply_target(scope, t->survey, lowered);
+  t->module = lowered;
 }
 
-const char *tg_try_lowering(tg_scope *scope, const tg_survey *survey, const tg_module *module,
-                            const tg_module **lowered) {
-  trial t = {.survey = survey, .module = module};
-  const char *problem = tg_attempt(scope, lower, &t);
-  *lowered = problem ? NULL : t.module;
+/* Alone, an op's activations could be taken for weights. */
+static void place(tg_scope *scope, void *context) {
+  trial *t = context;
+  if (!t->survey->target) return;
+  tg_target *target = tg_duplicate(scope, t->survey->target, 1, sizeof *target);
+  target->never_guesses_weights = true;
+  tg_card_program program = tg_place_on_card(scope, target, t->module);
+  t->module = tg_model_card(scope, &program);
+}
+
+static const char *try_pass(tg_scope *scope, void (*pass)(tg_scope *, void *), trial t,
+                            const tg_module **result) {
+  const char *problem = tg_attempt(scope, pass, &t);
+  *result = problem ? NULL : t.module;
   return problem;
+}
+
+const char *tg_try_lowering(tg_scope *scope, const tg_module *module, const tg_module **lowered) {
+  return try_pass(scope, lower, (trial){.module = module}, lowered);
+}
+
+const char *tg_try_placing(tg_scope *scope, const tg_survey *survey, const tg_module *lowered,
+                           const tg_module **runnable) {
+  return try_pass(scope, place, (trial){.survey = survey, .module = lowered}, runnable);
 }
 
 static void run(tg_scope *scope, void *context) {
@@ -80,4 +99,11 @@ tg_accuracy tg_measure_all(tg_values results, void *const *actual, void *const *
   for (int i = 0; i < results.count; i++)
     worst = tg_worse(worst, tg_measure(results.items[i]->type, actual[i], expected[i]));
   return worst;
+}
+
+void **tg_new_data(tg_scope *scope, tg_values values) {
+  void **data = TG_NEW_ARRAY(scope, void *, values.count);
+  for (int i = 0; i < values.count; i++)
+    data[i] = tg_allocate_data(scope, tg_byte_count(values.items[i]->type));
+  return data;
 }

@@ -1,7 +1,7 @@
 #include "report/values.h"
 
 #include "base/heap.h"
-#include "report/isolate.h"
+#include "ir/passes.h"
 
 #include <string.h>
 
@@ -29,7 +29,7 @@ tg_held *tg_new_held_values(tg_scope *scope, const tg_module *module) {
   tg_defer(scope, let_all_go, values);
   TG_EACH(result, body->results) values->items[(*result)->id].uses_left++;
   TG_EACH(op, body->ops) {
-    tg_values read = tg_values_read(scope, *op);
+    tg_values read = tg_inputs_of(scope, *op);
     TG_EACH(value, read) values->items[(*value)->id].uses_left++;
   }
   return values->items;

@@ -140,8 +140,10 @@ static const tg_value *weight_argument(const tg_op *op) {
   return x->op || (op->code == TG_OP_TTNN_MATMUL && x->type->rank > 2) ? NULL : x;
 }
 
-static const bool *find_weights(tg_scope *scope, const tg_function *function) {
-  bool *is_weight = TG_NEW_ARRAY(scope, bool, function->body->arguments.count), any = false;
+static const bool *find_weights(tg_scope *scope, const tg_target *target,
+                                const tg_function *function) {
+  bool *is_weight = TG_NEW_ARRAY(scope, bool, function->body->arguments.count),
+       any = target->never_guesses_weights;
   for (int i = 0; i < function->body->arguments.count; i++)
     any |= is_weight[i] = function->parameters[i].is_frozen;
   TG_EACH(op, function->body->ops)
@@ -160,7 +162,7 @@ tg_card_program tg_place_on_card(tg_scope *scope, const tg_target *target,
   tg_function *function = tg_duplicate(scope, entry, 1, sizeof *entry);
   function->body = TG_NEW(scope, tg_block);
   TG_PUSH(scope, placed->functions, function);
-  place_block(&p, entry->body, function->body, find_weights(scope, entry));
+  place_block(&p, entry->body, function->body, find_weights(scope, target, entry));
   tg_prune(scope, placed);
   tg_residence_of(&p, &(tg_value){.id = placed->value_count});
   return (tg_card_program){target, placed, p.residences.items};

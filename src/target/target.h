@@ -28,6 +28,7 @@ typedef struct tg_target {
   const char *name;
   int64_t dram_bytes, row_alignment;
   bool collapses; /* tiles span the leading dimensions, as in old reports and on no card */
+  bool never_guesses_weights; /* even with no frozen argument; see tg_place_on_card */
   tg_choices weight_formats, passes, sums_in_f32;
 } tg_target;
 
