@@ -24,7 +24,7 @@ static void print_chain(tg_text *text, const tg_nest *nest, const tg_chain *chai
 
 static void print_instructions(tg_text *text, const tg_nest *nest, const char *label,
                                const tg_instructions *instructions) {
-  static const char *const kinds[] = {"", "copy", "gather", "reduce"};
+  static const char *const kinds[] = {"", "copy", "overlay", "gather", "reduce"};
   TG_EACH(instruction, *instructions) {
     tg_print(text, " %s{%s", label, kinds[instruction->kind]);
     if (instruction->kind == TG_RUN_CHAIN) {

@@ -34,6 +34,7 @@ enum { TG_ALONG_ROWS = 1, TG_ALONG_COLUMNS = 2, TG_WHOLE_TILE = 3 };
 typedef enum tg_instruction_kind {
   TG_RUN_CHAIN,
   TG_RUN_COPY,
+  TG_RUN_OVERLAY,
   TG_RUN_GATHER,
   TG_RUN_REDUCE
 } tg_instruction_kind;
@@ -49,6 +50,10 @@ typedef struct tg_instruction {
       tg_copy_kernel *kernel;
       tg_tile_strides to, from;
       bool is_turned; /* the tile's one column is taken as a row */
+      /* An overlay copies only where the address of `indices`, which has these strides, is a number
+       * from `begin` up to `end`. */
+      tg_tile_strides index;
+      int64_t begin, end, element_bytes;
     } copy;
     struct {
       tg_reduce_kernel *kernel;

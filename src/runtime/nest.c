@@ -74,26 +74,81 @@ static int64_t columns_of(const walk *w, int shape) {
   return shape & TG_ALONG_COLUMNS ? w->columns : 1;
 }
 
+typedef struct span {
+  int64_t begin, end;
+} span;
+
+/* Which of `count` elements, whose indices go from `index` by `step`, an overlay covers. */
+static span covered(const tg_instruction *i, int64_t index, int64_t step, int64_t count) {
+  int64_t low = i->copy.begin - index, high = i->copy.end - index;
+  if (!step) return (span){0, low <= 0 && high > 0 ? count : 0};
+  if (step < 0) {
+    int64_t mirrored_low = 1 - high;
+    high = 1 - low;
+    low = mirrored_low;
+    step = -step;
+  }
+  return (span){tg_ceil_div(tg_max(low, 0), step),
+                tg_min(count, tg_ceil_div(tg_max(high, 0), step))};
+}
+
+static void copy_part(const walk *w, const tg_instruction *i, span rows, span columns) {
+  if (rows.begin >= rows.end || columns.begin >= columns.end) return;
+  tg_tile_strides to = i->copy.to, from = i->copy.from;
+  int64_t bytes = i->copy.element_bytes;
+  i->copy.kernel(
+      rows.end - rows.begin, columns.end - columns.begin,
+      (char *)(w->addresses[i->to] + (rows.begin * to.row + columns.begin * to.column) * bytes), to,
+      (const char *)(w->addresses[i->from] +
+                     (rows.begin * from.row + columns.begin * from.column) * bytes),
+      from);
+}
+
+static void run_copy(const walk *w, const tg_instruction *i, int64_t rows, int64_t columns) {
+  if (i->copy.is_turned) {
+    columns = rows;
+    rows = 1;
+  }
+  int64_t index = (int64_t)w->addresses[i->indices];
+  tg_tile_strides step = i->copy.index;
+  if (i->kind == TG_RUN_COPY)
+    copy_part(w, i, (span){0, rows}, (span){0, columns});
+  else if (!step.column)
+    copy_part(w, i, covered(i, index, step.row, rows), (span){0, columns});
+  else if (!step.row)
+    copy_part(w, i, (span){0, rows}, covered(i, index, step.column, columns));
+  else
+    for (int64_t row = 0; row < rows; row++)
+      copy_part(w, i, (span){row, row + 1},
+                covered(i, index + row * step.row, step.column, columns));
+}
+
+static void run_reduce(const walk *w, const tg_instruction *i, int64_t rows, int64_t columns,
+                       bool accumulate) {
+  if (i->reduce.folded_columns) columns = i->reduce.folded_columns;
+  if (i->reduce.is_flat) {
+    columns *= rows;
+    rows = 1;
+  }
+  i->reduce.kernel(rows, columns, (const char *)w->addresses[i->from], i->reduce.row_stride,
+                   (char *)w->addresses[i->to], accumulate);
+}
+
 TG_INLINE void run_instructions(const walk *w, const tg_instructions *instructions,
                                 bool accumulate) {
   TG_EACH(i, *instructions) {
     int64_t rows = rows_of(w, i->shape), columns = columns_of(w, i->shape);
-    if (i->kind == TG_RUN_REDUCE && i->reduce.folded_columns) columns = i->reduce.folded_columns;
-    char *to = (char *)w->addresses[i->to];
-    const char *from = (const char *)w->addresses[i->from];
     if (i->kind == TG_RUN_CHAIN)
       w->nest->chain_kernels->run(&i->chain, w->addresses, w->ends,
                                   w->scratch + w->nest->spare_offset, rows, columns);
-    else if (i->kind == TG_RUN_COPY)
-      i->copy.kernel(i->copy.is_turned ? 1 : rows, i->copy.is_turned ? rows : columns, to,
-                     i->copy.to, from, i->copy.from);
     else if (i->kind == TG_RUN_GATHER)
       TG_KERNELS(tg_gather_kernels)
-          ->run(&i->gather, rows, columns, to, from, (const char *)w->addresses[i->indices]);
-    else if (i->reduce.is_flat)
-      i->reduce.kernel(1, rows * columns, from, 0, to, accumulate);
+          ->run(&i->gather, rows, columns, (char *)w->addresses[i->to],
+                (const char *)w->addresses[i->from], (const char *)w->addresses[i->indices]);
+    else if (i->kind == TG_RUN_REDUCE)
+      run_reduce(w, i, rows, columns, accumulate);
     else
-      i->reduce.kernel(rows, columns, from, i->reduce.row_stride, to, accumulate);
+      run_copy(w, i, rows, columns);
   }
 }
 

@@ -72,7 +72,7 @@ static bool match_product(tg_fusion *nest, const tg_node *load, const tg_view *p
       tg_bytes_of(load->dtype) != tg_bytes_of(product->dtype))
     return false;
   TG_EACH(node, nest->nodes)
-    if (tg_has_address(*node) && (*node)->buffer == load->buffer &&
+    if ((*node)->buffer == load->buffer &&
         ((*node)->kind != TG_NODE_LOAD || (*node)->map != load->map))
       return false;
   *row = *column = -1;

@@ -179,6 +179,11 @@ static void load_unmet_demands(tg_scheduler *s, const tg_value *value) {
 
 void tg_store_for_nests(tg_scheduler *s, const tg_value *value) {
   const tg_value_state *state = tg_state_of(s, value);
+  if (tg_made_by(value, TG_OP_TTNN_CONCAT) && !state->home && state->demands.count == 1 &&
+      tg_can_overlay(s, value->op) && is_worth_repeating(value, state)) {
+    tg_meet_by_overlaying(s, state->demands.items[0], value->op);
+    return;
+  }
   bool is_assembled = tg_made_by(value, TG_OP_TTNN_CONCAT) || tg_made_by(value, TG_OP_TTNN_PAD);
   if (is_assembled && state->demands.count && !state->home) give_home_like_readers(s, value);
   load_unmet_demands(s, value);

@@ -32,6 +32,8 @@ typedef enum tg_node_kind {
   TG_NODE_APPLY,
   TG_NODE_REDUCE, /* its input, over the swept loops */
   TG_NODE_GATHER, /* a load whose address also moves with its input */
+  /* Its first input, a load, where its second is from limits[0] up to limits[1]; else its third. */
+  TG_NODE_OVERLAY,
 } tg_node_kind;
 
 typedef struct tg_node {
@@ -102,6 +104,10 @@ void tg_meet_by_computing(tg_scheduler *s, tg_node *demand, const tg_op *op);
 bool tg_can_sweep_ignored(const tg_fusion *nest, const tg_index_map *map, int64_t count);
 /* Returns false, with nothing demanded, if the nest's loops cannot take this reduction. */
 bool tg_meet_by_reducing(tg_scheduler *s, tg_node *demand, const tg_op *op, bool may_unroll);
+
+/* concat.c */
+bool tg_can_overlay(const tg_scheduler *s, const tg_op *op);
+void tg_meet_by_overlaying(tg_scheduler *s, tg_node *demand, const tg_op *op);
 
 /* tidy.c */
 /* Leaves only the nodes that outputs need, inputs first, and merges loops that every address

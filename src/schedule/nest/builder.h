@@ -22,6 +22,7 @@ typedef enum tg_lane_kind {
   TG_FROM_CONSTANT,
   TG_FROM_MEMORY,
   TG_FROM_GATHER,
+  TG_FROM_OVERLAY,
   TG_FROM_REDUCE
 } tg_lane_kind;
 
@@ -52,8 +53,8 @@ typedef struct tg_lane {
   struct tg_lane *inputs[3];
   const tg_buffer *buffer;
   const tg_index_map *address;
-  const tg_node *node; /* of a gather or a reduction */
-  uint64_t bits;
+  const tg_node *node; /* of a gather, an overlay or a reduction */
+  uint64_t bits;       /* of a constant; for a load of whole index tuples, their size */
   tg_lane_kind kind;
   tg_lane_op op;
   tg_lane_type op_type, type; /* whose stage it is, and what the result is */
@@ -153,6 +154,7 @@ tg_place tg_memory_place(tg_nest_builder *b, const tg_buffer *buffer, tg_dtype d
 /* A new access to this much of the worker's scratch. */
 int tg_add_scratch(tg_nest_builder *b, int64_t bytes);
 tg_place tg_scratch_place(tg_nest_builder *b, tg_dtype dtype, int shape);
+tg_instruction tg_copy_instruction(tg_nest_builder *b, int shape, tg_place to, tg_place from);
 void tg_emit_copy(tg_nest_builder *b, tg_rate rate, tg_place to, tg_place from);
 void tg_note_read(tg_nest_builder *b, tg_place place);
 /* The stride from one element to the next, in an instruction of this shape. */

@@ -245,6 +245,16 @@ static tg_lane *gathered(tg_nest_builder *b, const tg_node *node) {
                                      .inputs = {index}});
 }
 
+static tg_lane *overlaid(tg_nest_builder *b, const tg_node *node) {
+  tg_lane lane = {.kind = TG_FROM_OVERLAY,
+                  .node = node,
+                  .address = node->map,
+                  .stored = node->dtype,
+                  .type = tg_lane_type_of(node->dtype)};
+  for (int i = 0; i < 3 && node->inputs[i]; i++) lane.inputs[i] = input(b, node, i);
+  return tg_share_lane(b, &lane);
+}
+
 static tg_lane *reduced(tg_nest_builder *b, const tg_node *node) {
   tg_lane *x = tg_lane_of(b, node->inputs[0], node->phase - 1);
   tg_dtype dtype = node->dtype, stored = dtype;
@@ -271,11 +281,13 @@ static tg_lane *translate(tg_nest_builder *b, const tg_node *node) {
         b, &(tg_lane){.op = TG_LANE_COUNT, .op_type = type, .type = type, .address = node->map});
   case TG_NODE_LOAD:
     return tg_share_lane(b, &(tg_lane){.kind = TG_FROM_MEMORY,
+                                       .bits = node->components,
                                        .buffer = node->buffer,
                                        .address = node->map,
                                        .stored = node->dtype,
                                        .type = type});
   case TG_NODE_GATHER: return gathered(b, node);
+  case TG_NODE_OVERLAY: return overlaid(b, node);
   case TG_NODE_REDUCE: return reduced(b, node);
   default: return applied(b, node);
   }

@@ -49,13 +49,13 @@ void tg_note_read(tg_nest_builder *b, tg_place place) {
   b->uses.items[place.access].read_at = ++b->clock;
 }
 
-void tg_emit_copy(tg_nest_builder *b, tg_rate rate, tg_place to, tg_place from) {
+tg_instruction tg_copy_instruction(tg_nest_builder *b, int shape, tg_place to, tg_place from) {
   tg_instruction copy = {.kind = TG_RUN_COPY, .to = to.access, .from = from.access};
-  int64_t columns = rate.shape & TG_ALONG_COLUMNS ? b->columns : 1;
+  int64_t columns = shape & TG_ALONG_COLUMNS ? b->columns : 1;
   copy.copy.to = to.strides;
   copy.copy.from = from.strides;
   /* One column of many rows goes as one row. */
-  if (rate.shape == TG_ALONG_ROWS) {
+  if (shape == TG_ALONG_ROWS) {
     copy.copy.is_turned = true;
     copy.copy.to = (tg_tile_strides){0, to.strides.row};
     copy.copy.from = (tg_tile_strides){0, from.strides.row};
@@ -64,7 +64,11 @@ void tg_emit_copy(tg_nest_builder *b, tg_rate rate, tg_place to, tg_place from) 
   copy.copy.kernel = TG_KERNELS(tg_copy_kernels)
                          ->choose(tg_bytes_of(to.dtype), columns, copy.copy.to, copy.copy.from);
   tg_note_read(b, from);
-  tg_emit_instruction(b, rate, copy);
+  return copy;
+}
+
+void tg_emit_copy(tg_nest_builder *b, tg_rate rate, tg_place to, tg_place from) {
+  tg_emit_instruction(b, rate, tg_copy_instruction(b, rate.shape, to, from));
 }
 
 bool tg_is_flat(const tg_nest_builder *b, tg_place place, int shape) {

@@ -76,6 +76,23 @@ static tg_place emit_gather(tg_nest_builder *b, tg_lane *lane) {
   return result;
 }
 
+static tg_place emit_overlay(tg_nest_builder *b, const tg_lane *lane) {
+  tg_rate rate = tg_rate_of(b, lane);
+  tg_place tile = lane->inputs[2] ? tg_locate_lane(b, lane->inputs[2])
+                                  : tg_scratch_place(b, lane->stored, rate.shape);
+  tg_place index = tg_memory_place(b, NULL, TG_I8, lane->inputs[1]->address);
+  tg_instruction copy =
+      tg_copy_instruction(b, rate.shape, tile, tg_locate_lane(b, lane->inputs[0]));
+  copy.kind = TG_RUN_OVERLAY;
+  copy.indices = index.access;
+  copy.copy.index = copy.copy.is_turned ? (tg_tile_strides){0, index.strides.row} : index.strides;
+  copy.copy.begin = lane->node->limits[0];
+  copy.copy.end = lane->node->limits[1];
+  copy.copy.element_bytes = tg_bytes_of(lane->stored);
+  tg_emit_instruction(b, rate, copy);
+  return tile;
+}
+
 /* A reduction's input, varying along the whole tile as far as its kernel can tell. */
 static tg_place reduction_input(tg_nest_builder *b, const tg_lane *lane, tg_rate rate,
                                 bool is_flat) {
@@ -152,8 +169,9 @@ static tg_place stored_place(tg_nest_builder *b, const tg_lane *lane) {
 
 tg_place tg_locate_lane(tg_nest_builder *b, tg_lane *lane) {
   if (lane->place.access) return lane->place;
-  tg_place place = lane->kind == TG_FROM_MEMORY   ? stored_place(b, lane)
-                   : lane->kind == TG_FROM_GATHER ? emit_gather(b, lane)
+  tg_place place = lane->kind == TG_FROM_MEMORY    ? stored_place(b, lane)
+                   : lane->kind == TG_FROM_GATHER  ? emit_gather(b, lane)
+                   : lane->kind == TG_FROM_OVERLAY ? emit_overlay(b, lane)
                    : lane->kind == TG_FROM_REDUCE
                        ? emit_reduce(b, lane)
                        : compute_into_scratch(b, lane, tg_holding_dtype(lane), tg_rate_of(b, lane));

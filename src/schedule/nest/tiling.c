@@ -108,6 +108,7 @@ static bool passes_through_scratch(const tg_nest_builder *b, const tg_node *node
   const tg_node *input = node->inputs[0];
   if (node->kind == TG_NODE_GATHER)
     return node != f->outputs.items[0].node || input->kind != TG_NODE_LOAD;
+  if (node->kind == TG_NODE_OVERLAY) return !node->inputs[2];
   if (node->kind == TG_NODE_REDUCE) {
     bool folds =
         tg_is_float(node->dtype) && is_swept(f, b->column) && f->extents[b->column] >= TG_SHORT_ROW;
