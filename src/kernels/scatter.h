@@ -13,7 +13,7 @@ typedef struct tg_scatter_pair {
 typedef void tg_scatter_kernel(tg_dtype dtype, void *to, const void *from,
                                const tg_scatter_pair *pairs, int64_t count, int64_t run);
 
-enum { TG_SCATTER_LOOKAHEAD = 16 };
+enum { TG_SCATTER_LOOKAHEAD = 32 };
 
 /* `combining` takes computable types, but no sums or products of i1; `replacing`, unsigned ones. */
 struct tg_scatter_kernels {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { BLOCK = 512, FEWEST_RUN_BYTES_TO_SHARE = 64 };
+enum { BLOCK = 1024, FEWEST_RUN_BYTES_TO_SHARE = 64 };
 
 typedef struct scatter_job {
   const tg_scatter *scatter;
