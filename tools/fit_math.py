@@ -13,7 +13,7 @@ Array = NDArray[np.float64]
 Function = Callable[[float], float]
 
 PIECES = 16
-DEGREE = 5
+MOST_DEGREE = 6
 
 
 def minimax(basis: Array, target: Array) -> Array:
@@ -37,35 +37,38 @@ def fit(t: Array, y: Array, known: list[float], degree: int) -> list[float]:
     return terms
 
 
-def piece(function: Function, low: float, high: float) -> list[float]:
+def piece(function: Function, low: float, high: float, degree: int) -> list[float]:
     """The centre, then the terms. The first piece is centred on zero, where it is exact."""
     x = np.linspace(low, high, 401)[1:]
     y = np.array([function(value) for value in x])
     if low == 0:
         slope = (function(1e-6) - function(-1e-6)) / 2e-6
-        return [0, *fit(x, y, [function(0), float(np.float32(slope))], DEGREE)]
-    centre = (low + high) / 2
-    return [centre, *fit(x - centre, y, [], DEGREE)]
+        return [0, *fit(x, y, [function(0), float(np.float32(slope))], degree)]
+    # A centre whose value is nearly an f32 spares the constant term its rounding error.
+    centres = [float(np.float32((low + high) / 2 + step / 8192)) for step in range(-32, 33)]
+    centre = min(centres, key=lambda at: abs(float(np.float32(function(at))) - function(at)))
+    return [centre, *fit(x - centre, y, [], degree)]
 
 
 def literals(values: Iterable[float]) -> str:
     return "{" + ", ".join(f"{np.float32(value)!s}F" for value in values) + "}"
 
 
-def piecewise(name: str, function: Function, offset: int, per_octave: int, limit: float) -> str:
+def piecewise(name: str, function: Function, degree: int, offset: int, limit: float) -> str:
     """Pieces split each octave of x + offset evenly. The last holds the limit at infinity."""
+    per_octave = 4 * offset
     edges = [
         offset * (2 ** (i // per_octave) * (1 + i % per_octave / per_octave) - 1)
         for i in range(PIECES)
     ]
-    pieces = [piece(function, low, high) for low, high in zip(edges, edges[1:])]
-    pieces.append([edges[-1], limit] + [0] * DEGREE)
+    pieces = [piece(function, low, high, degree) for low, high in zip(edges, edges[1:])]
+    pieces.append([edges[-1], limit] + [0] * degree)
     shift = 23 - int(math.log2(per_octave))
     # The leading bits of x + offset index the tables as they are.
     first = int(np.float32(offset).view(np.uint32)) >> shift
     centres, *terms = np.roll(np.array(pieces), first % PIECES, axis=0).T
     rows = ", ".join(map(literals, terms))
-    fields = f"{offset}, {edges[-1]}F, {shift}, {literals(centres)}, {{{rows}}}"
+    fields = f"{offset}, {edges[-1]}F, {shift}, {degree}, {literals(centres)}, {{{rows}}}"
     return f"static const piecewise {name} = {{{fields}}};\n"
 
 
@@ -81,20 +84,20 @@ def main() -> None:
     print(f"""/* Written by tools/fit_math.py. */
 #pragma once
 
-enum {{ PIECES = {PIECES}, PIECE_DEGREE = {DEGREE} }};
+enum {{ PIECES = {PIECES}, MOST_PIECE_DEGREE = {MOST_DEGREE} }};
 
 /* A function of x >= 0, constant from `end` on. The bits of x + offset, shifted, choose a piece,
  * which is a polynomial in x - centre. */
 typedef struct piecewise {{
   float offset, end;
-  int shift;
-  float centres[PIECES], terms[PIECE_DEGREE + 1][PIECES];
+  int shift, degree;
+  float centres[PIECES], terms[MOST_PIECE_DEGREE + 1][PIECES];
 }} piecewise;
 """)
-    print(piecewise("tanh_pieces", math.tanh, 1, 4, 1))
-    print(piecewise("erf_pieces", math.erf, 2, 8, 1))
-    print(piecewise("gelu_tail_pieces", normal_tail, 2, 8, 0))
-    print(piecewise("gelu_tanh_tail_pieces", tanh_tail, 2, 8, 0))
+    print(piecewise("tanh_pieces", math.tanh, 6, 1, 1))
+    print(piecewise("erf_pieces", math.erf, 5, 2, 1))
+    print(piecewise("gelu_tail_pieces", normal_tail, 5, 2, 0))
+    print(piecewise("gelu_tanh_tail_pieces", tanh_tail, 5, 2, 0))
     powers = literals(2 ** (i / PIECES) for i in range(PIECES))
     print(f"static const float fractional_powers_of_two[PIECES] = {powers};\n")
     t = np.linspace(-0.25, 0.5, 2000)

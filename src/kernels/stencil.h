@@ -21,6 +21,7 @@ typedef struct tg_tap {
 typedef struct tg_stencil {
   int64_t rows, columns, tap_count;
   const tg_tap *taps;
+  int64_t padded_count; /* more taps, which see zeros: they matter if a weight is not finite */
   const char *from, *weights;
   char *to;
   int64_t from_stride, to_stride;

@@ -87,9 +87,8 @@ TG_INLINE vf32 evaluate_pieces(const piecewise *function, vf32 x) {
   x = at_most(function->end, magnitude_f32(x));
   vu32 piece = (vu32)(x + function->offset) >> function->shift;
   vf32 t = x - look_up(function->centres, piece);
-  vf32 sum = look_up(function->terms[PIECE_DEGREE], piece);
-  UNROLL for (int i = PIECE_DEGREE - 1; i >= 0; i--) {
-    sum = fma_f32(sum, t, look_up(function->terms[i], piece));
+  vf32 sum = look_up(function->terms[function->degree], piece);
+  UNROLL for (int i = MOST_PIECE_DEGREE - 1; i >= 0; i--) { if (i < function->degree) sum = fma_f32(sum, t, look_up(function->terms[i], piece));
   }
   return sum;
 }

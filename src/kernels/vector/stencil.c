@@ -30,8 +30,8 @@ TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
                    : (vu32)maximum_f32((vf32)total, (vf32)x);
   if (v.kind == TG_STENCIL_AVERAGE)
     return is_wide ? (vu32)((vf64)total + (vf64)x) : (vu32)((vf32)total + (vf32)x);
-  return is_wide ? (vu32)fma_f64((vf64)x, (vf64)weight, (vf64)total)
-                 : (vu32)fma_f32((vf32)x, (vf32)weight, (vf32)total);
+  /* Loads set the pace, so not fusing costs little, and it gives the bits that a plain loop does. */
+return is_wide ? (vu32)((vf64)total + (vf64)x * (vf64)weight) : (vu32)((vf32)total + (vf32)x * (vf32)weight);
 }
 
 TG_INLINE vu32 average(variant v, vu32 total, double divisor) {
@@ -44,8 +44,13 @@ TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int row
                              int64_t count) {
   const int64_t step = (int64_t)float_lanes(v.dtype) * float_bytes(v.dtype);
   vf32 totals[BLOCK_ROWS][BLOCK_VECTORS];
-  UNROLL for (int r = 0; r < rows; r++) {
-    UNROLL for (int i = 0; i < vectors; i++) totals[r][i] = (vf32)first_value(v);
+  UNROLL for (int i = 0; i < vectors; i++) {
+    vu32 first = first_value(v);
+    for (int64_t j = 0; v.kind == TG_STENCIL_COLUMN_WEIGHTS && j < s->padded_count; j++) {
+      const char *weights = s->weights + s->taps[s->tap_count + j].weight;
+      first = add_tap(v, first, (vu32){0}, load_weight(v, weights, at + i * step, count));
+    }
+    UNROLL for (int r = 0; r < rows; r++) totals[r][i] = (vf32)first;
   }
   for (const tg_tap *tap = s->taps; tap < s->taps + s->tap_count; tap++) {
     const char *from = s->from + tap->from + at;

@@ -1,5 +1,4 @@
-/* Depthwise convolution and pooling of images with contiguous channels. Taps that fall in the
- * padding are left out. */
+/* Depthwise convolution and pooling of images with contiguous channels. */
 #include "runtime/convolution/convolution.h"
 
 /* Outputs `x` and on, `count` of them, all with the same taps inside. */
@@ -26,6 +25,13 @@ static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x,
       taps[stencil.tap_count++] = (tg_tap){
           (row + column) * bytes, (i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X]) * bytes};
     }
+  }
+  if (run->weights && stencil.tap_count < c->y.taps * c->x.taps) {
+    for (int64_t i = 0; i < c->y.taps; i++)
+      for (int64_t j = 0; j < c->x.taps; j++)
+        if (i < rows.begin || i >= rows.end || j < columns.begin || j >= columns.end)
+          taps[stencil.tap_count + stencil.padded_count++].weight =
+              (i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X]) * bytes;
   }
   /* With no weights to tell channels apart, adjacent pixels are one long row. */
   if (!run->weights && stencil.from_stride == stencil.to_stride && channels < 32)

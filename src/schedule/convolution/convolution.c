@@ -171,7 +171,7 @@ static bool add_planar_matmul(tg_scheduler *s, const tg_convolution *c) {
 static bool add_planar(tg_scheduler *s, const tg_op *op, tg_convolution *c, bool is_frozen) {
   const int64_t taps = c->y.taps * c->x.taps;
   c->stencil.kind = TG_STENCIL_ONE_WEIGHT;
-  if (c->outputs <= T("PO", 3) && taps > 1) return add_planar_stencil(s, op, c);
+  if (c->outputs <= (c->inputs == 1 ? 8 : 3) && taps > 1) return add_planar_stencil(s, op, c);
   if (tg_bytes_of(c->out.dtype) < 4 || taps > 256 || tg_winograd_tile(c, is_frozen) ||
       T("NOPLANAR", 0))
     return false;
