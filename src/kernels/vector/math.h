@@ -88,7 +88,8 @@ TG_INLINE vf32 evaluate_pieces(const piecewise *function, vf32 x) {
   vu32 piece = (vu32)(x + function->offset) >> function->shift;
   vf32 t = x - look_up(function->centres, piece);
   vf32 sum = look_up(function->terms[function->degree], piece);
-  UNROLL for (int i = MOST_PIECE_DEGREE - 1; i >= 0; i--) { if (i < function->degree) sum = fma_f32(sum, t, look_up(function->terms[i], piece));
+  UNROLL for (int i = MOST_PIECE_DEGREE - 1; i >= 0; i--) {
+    if (i < function->degree) sum = fma_f32(sum, t, look_up(function->terms[i], piece));
   }
   return sum;
 }
@@ -116,11 +117,11 @@ TG_INLINE vf32 exp_in_range(vf32 x) {
 /* Within 1.1 ULP. */
 TG_INLINE vf32 exp_f32(vf32 x) { return exp_in_range(at_most(110, at_least(-110, x))); }
 
-/* Within 3 ULP. */
+/* Within 1.5 ULP and 3 ULP. */
 TG_INLINE vf32 tanh_f32(vf32 x) { return with_sign_of(x, evaluate_pieces(&tanh_pieces, x)); }
 TG_INLINE vf32 erf_f32(vf32 x) { return with_sign_of(x, evaluate_pieces(&erf_pieces, x)); }
 
-/* Within 3 ULP. */
+/* Within 3.5 ULP. */
 TG_INLINE vf32 logistic_f32(vf32 x) {
   vf32 small = exp_in_range(at_least(-110, -magnitude_f32(x)));
   return select_if_negative(x, small, splat_f32(1)) / (1 + small);

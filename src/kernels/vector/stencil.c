@@ -30,8 +30,10 @@ TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
                    : (vu32)maximum_f32((vf32)total, (vf32)x);
   if (v.kind == TG_STENCIL_AVERAGE)
     return is_wide ? (vu32)((vf64)total + (vf64)x) : (vu32)((vf32)total + (vf32)x);
-  /* Loads set the pace, so not fusing costs little, and it gives the bits that a plain loop does. */
-return is_wide ? (vu32)((vf64)total + (vf64)x * (vf64)weight) : (vu32)((vf32)total + (vf32)x * (vf32)weight);
+  /* Loads set the pace, so not fusing costs little, and it gives the bits that a plain loop does.
+   */
+  return is_wide ? (vu32)((vf64)total + (vf64)x * (vf64)weight)
+                 : (vu32)((vf32)total + (vf32)x * (vf32)weight);
 }
 
 TG_INLINE vu32 average(variant v, vu32 total, double divisor) {

@@ -55,7 +55,7 @@ TEST(functions_keep_to_their_stated_errors) {
   } functions[] = {
       {"\"ttnn.exp\"(%x)", exp, 1.1, false},
       {"\"ttnn.log\"(%x)", log, 2, false},
-      {"\"ttnn.tanh\"(%x)", tanh, 3, false},
+      {"\"ttnn.tanh\"(%x)", tanh, 1.5, false},
       {"\"ttnn.erf\"(%x)", erf, 3, false},
       {"\"ttnn.sigmoid\"(%x)", logistic, 3, false},
       {"\"ttnn.silu\"(%x)", silu, 2, true},
