@@ -23,6 +23,8 @@ typedef struct block {
   const tg_finish *finish; /* if the kernel applies the epilogue */
 } block;
 
+static bool is_tall(const tg_matmul *m) { return m->rows > 2 * m->columns; }
+
 static void finish(const block *b, int64_t row, int64_t rows) {
   const tg_matmul *m = b->step->detail;
   if (!b->step->epilogue || b->finish) return;
@@ -152,7 +154,7 @@ static void look_ahead_a_block(const block *b, int64_t k, int64_t row, int64_t c
   if (k == m->depth) {
     k = 0;
     column += b->columns;
-    if (column >= m->columns || b->row + b->rows < m->rows) return;
+    if (column >= m->columns || (!is_tall(m) && b->row + b->rows < m->rows)) return;
   }
   const int64_t depth = tg_min(m->block_depth, m->depth - k);
   const bool is_prepacked = m->method == TG_MATMUL_PREPACKED;
@@ -230,12 +232,16 @@ static int64_t part_start(int64_t size, int64_t unit, int64_t parts, int64_t ind
   return tg_ceil_div(size, unit) * index / parts * unit;
 }
 
-/* Tasks go through row blocks, then column blocks, then batches. */
+/* Tasks finish with one block of the larger operand before they go on to the next. */
 static void locate(const matmul_run *run, int64_t task, block *b) {
   const tg_matmul *m = run->step->detail;
   int64_t i = 0, j = 0, tile = m->kernel->tile_rows, width = m->kernel->panel_columns;
-  if (run->row_blocks > 1) i = task % run->row_blocks, task /= run->row_blocks;
-  if (run->column_blocks > 1) j = task % run->column_blocks, task /= run->column_blocks;
+  if (run->row_blocks > 1 || run->column_blocks > 1) {
+    const int64_t blocks = run->row_blocks * run->column_blocks, at = task % blocks;
+    i = is_tall(m) ? at / run->column_blocks : at % run->row_blocks;
+    j = is_tall(m) ? at % run->column_blocks : at / run->row_blocks;
+    task /= blocks;
+  }
   b->batch = task;
   b->row = part_start(m->rows, tile, run->row_blocks, i);
   b->rows = part_start(m->rows, tile, run->row_blocks, i + 1) - b->row;
@@ -261,8 +267,10 @@ static void run_blocks(void *context, int64_t begin, int64_t end, int worker) {
       m->out.dtype == m->left.dtype)
     b.finish = tg_bind_finish(run->step, run->frame, &bound);
   for (int64_t task = begin; task < end; task++) {
+    const int64_t batch = b.batch, column = b.column;
     locate(run, task, &b);
-    b.has_panels = task > begin && b.row > 0 && m->block_depth == m->depth;
+    b.has_panels =
+        task > begin && b.batch == batch && b.column == column && m->block_depth == m->depth;
     switch (m->method) {
     case TG_MATMUL_DOTS: multiply_as_dots(&b); break;
     case TG_MATMUL_SWEEP: multiply_by_sweep(&b); break;
