@@ -36,6 +36,7 @@ static void make_inputs(const command_line *line, bench *b) {
   const tg_signature *signature = tg_executable_signature(b->executable);
   if (signature->is_dynamic)
     fail_usage(line->command, "the program has dynamic dimensions, so it needs --input");
+  printf("%d seeded input%s\n", signature->input_count, signature->input_count == 1 ? "" : "s");
   free(b->work.inputs);
   b->work.input_count = signature->input_count;
   b->work.inputs = allocate(signature->input_count, sizeof(tg_array));
