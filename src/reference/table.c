@@ -63,7 +63,8 @@ static void run_custom_call(const tg_call *call) {
 }
 
 tg_evaluator *tg_evaluator_of(const tg_op *op) {
-  const char *target = tg_get_string(op, TG_KEY_CALL_TARGET_NAME);
+  const char *target =
+      op->code == TG_OP_CUSTOM_CALL ? tg_get_string(op, TG_KEY_CALL_TARGET_NAME) : NULL;
   if (target && !strcmp(target, "shape_assertion")) return tg_eval_shape_assertion;
   if (target) return tg_can_run_custom_call(op) ? run_custom_call : NULL;
   if (evaluators[op->code]) return evaluators[op->code];
