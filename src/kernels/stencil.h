@@ -10,6 +10,7 @@ typedef enum tg_stencil_kind {
   TG_STENCIL_AVERAGE,
   TG_STENCIL_COLUMN_WEIGHTS, /* a tap has a weight for each column */
   TG_STENCIL_ONE_WEIGHT,
+  TG_STENCIL_DOT, /* has column weights, and gives each row one element: the sum of its columns */
 } tg_stencil_kind;
 
 /* Offsets in bytes. */
@@ -25,6 +26,7 @@ typedef struct tg_stencil {
   const char *from, *weights;
   char *to;
   int64_t from_stride, to_stride;
+  int64_t ahead;       /* if not zero, what lies this far past `from` is fetched for a later call */
   double divisor;      /* of an average */
   tg_finish_at finish; /* with column weights */
 } tg_stencil;

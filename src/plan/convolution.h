@@ -21,7 +21,7 @@ typedef struct tg_slide {
 typedef enum tg_convolution_method {
   TG_CONVOLVE_DIRECT,   /* pixels, found through pointers, times panels of weights */
   TG_CONVOLVE_WINOGRAD, /* or directly, where that gives NaN or infinity */
-  TG_CONVOLVE_STENCIL,  /* each channel on its own */
+  TG_CONVOLVE_STENCIL,  /* each channel, or each filter, on its own */
   TG_CONVOLVE_PLANAR,   /* weights, read in place, times panels of pixels */
   TG_CONVOLVE_PLANAR_STENCIL,
 } tg_convolution_method;
@@ -42,6 +42,7 @@ typedef struct tg_winograd_blocks {
   tg_winograd_kernel transforms;
   const tg_gemm_kernel *kernel;
   int tile, positions;
+  bool fetches_images;
   int64_t tiles_down, tiles_across, block_tiles, block_inputs, block_outputs;
   /* Floats between positions. They are padded, so as to fall in different cache sets. */
   int64_t input_stride, filter_stride, product_stride;
@@ -59,6 +60,7 @@ typedef struct tg_stencil_blocks {
   tg_stencil_kind kind;
   tg_stencil_kernel *kernel;
   double divisor;
+  bool fetches;                      /* the image is too large to be in cache */
   int64_t block_rows, block_columns; /* of output pixels */
   /* A planar block's inputs are staged with their padding. Each row is split into one phase for
    * each step of the stride, `pitch` elements long, so that a tap reads neighbours. */

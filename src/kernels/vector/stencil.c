@@ -9,13 +9,17 @@ typedef struct variant {
 
 enum { BLOCK_ROWS = 4, BLOCK_VECTORS = 2 };
 
+TG_INLINE bool has_column_weights(variant v) {
+  return v.kind == TG_STENCIL_COLUMN_WEIGHTS || v.kind == TG_STENCIL_DOT;
+}
+
 TG_INLINE vu32 first_value(variant v) {
   if (v.kind != TG_STENCIL_MAX) return (vu32){0};
   return v.dtype == TG_F64 ? (vu32)splat_f64(-__builtin_inf()) : (vu32)splat_f32(-__builtin_inff());
 }
 
 TG_INLINE vu32 load_weight(variant v, const char *weight, int64_t at, int64_t count) {
-  if (v.kind == TG_STENCIL_COLUMN_WEIGHTS) return load_floats(v.dtype, weight + at, count);
+  if (has_column_weights(v)) return load_floats(v.dtype, weight + at, count);
   if (v.kind != TG_STENCIL_ONE_WEIGHT) return (vu32){0};
   if (v.dtype == TG_F64) return (vu32)splat_f64(*(const double *)weight);
   if (v.dtype == TG_F32) return (vu32)splat_f32(*(const float *)weight);
@@ -23,17 +27,19 @@ TG_INLINE vu32 load_weight(variant v, const char *weight, int64_t at, int64_t co
   return load_floats(v.dtype, (const char *)&repeated, LANES32);
 }
 
+TG_INLINE vu32 add(variant v, vu32 a, vu32 b) {
+  return v.dtype == TG_F64 ? (vu32)((vf64)a + (vf64)b) : (vu32)((vf32)a + (vf32)b);
+}
+
 TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
   const bool is_wide = v.dtype == TG_F64;
   if (v.kind == TG_STENCIL_MAX)
     return is_wide ? (vu32)maximum_f64((vf64)total, (vf64)x)
                    : (vu32)maximum_f32((vf32)total, (vf32)x);
-  if (v.kind == TG_STENCIL_AVERAGE)
-    return is_wide ? (vu32)((vf64)total + (vf64)x) : (vu32)((vf32)total + (vf32)x);
+  if (v.kind == TG_STENCIL_AVERAGE) return add(v, total, x);
   /* Loads set the pace, so not fusing costs little, and it gives the bits that a plain loop does.
    */
-  return is_wide ? (vu32)((vf64)total + (vf64)x * (vf64)weight)
-                 : (vu32)((vf32)total + (vf32)x * (vf32)weight);
+  return add(v, total, is_wide ? (vu32)((vf64)x * (vf64)weight) : (vu32)((vf32)x * (vf32)weight));
 }
 
 TG_INLINE vu32 average(variant v, vu32 total, double divisor) {
@@ -43,16 +49,22 @@ TG_INLINE vu32 average(variant v, vu32 total, double divisor) {
 
 /* `rows` by `vectors`, each of `count` elements, starting `at` bytes along the rows. */
 TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int rows, int vectors,
-                             int64_t count) {
+                             int64_t count, vu32 *dots) {
   const int64_t step = (int64_t)float_lanes(v.dtype) * float_bytes(v.dtype);
   vf32 totals[BLOCK_ROWS][BLOCK_VECTORS];
   UNROLL for (int i = 0; i < vectors; i++) {
     vu32 first = first_value(v);
-    for (int64_t j = 0; v.kind == TG_STENCIL_COLUMN_WEIGHTS && j < s->padded_count; j++) {
+    for (int64_t j = 0; has_column_weights(v) && j < s->padded_count; j++) {
       const char *weights = s->weights + s->taps[s->tap_count + j].weight;
       first = add_tap(v, first, (vu32){0}, load_weight(v, weights, at + i * step, count));
     }
     UNROLL for (int r = 0; r < rows; r++) totals[r][i] = (vf32)first;
+  }
+  if (s->ahead) {
+    UNROLL for (int r = 0; r < rows; r++) {
+      UNROLL for (int i = 0; i < vectors; i++)
+          __builtin_prefetch(s->from + s->ahead + r * s->from_stride + at + i * step, 0, 2);
+    }
   }
   for (const tg_tap *tap = s->taps; tap < s->taps + s->tap_count; tap++) {
     const char *from = s->from + tap->from + at;
@@ -70,19 +82,33 @@ TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int row
   UNROLL for (int r = 0; r < rows; r++) {
     UNROLL for (int i = 0; i < vectors; i++) {
       char *to = s->to + r * s->to_stride + at + i * step;
-      store_floats(v.dtype, to, average(v, (vu32)totals[r][i], s->divisor), count);
+      if (v.kind == TG_STENCIL_DOT)
+        dots[r] = add(v, dots[r], (vu32)totals[r][i]);
+      else
+        store_floats(v.dtype, to, average(v, (vu32)totals[r][i], s->divisor), count);
     }
+  }
+}
+
+TG_INLINE void store_dots(variant v, const tg_stencil *s, int rows, vu32 *dots) {
+  UNROLL for (int r = 0; r < rows; r++) {
+    UNROLL for (int stage = v.dtype == TG_F64; stage < __builtin_ctz(LANES32); stage++) {
+      dots[r] = add(v, dots[r], permute(dots[r], lane_numbers() ^ (1 << stage)));
+    }
+    store_floats(v.dtype, s->to + r * s->to_stride, dots[r], 1);
   }
 }
 
 TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
   const int64_t lanes = float_lanes(v.dtype), bytes = float_bytes(v.dtype);
   for (; s->rows >= rows; s->rows -= rows) {
+    vu32 dots[BLOCK_ROWS] = {0};
     int64_t column = 0;
     for (; column + BLOCK_VECTORS * lanes <= s->columns; column += BLOCK_VECTORS * lanes)
-      compute_block(v, s, column * bytes, rows, BLOCK_VECTORS, lanes);
+      compute_block(v, s, column * bytes, rows, BLOCK_VECTORS, lanes, dots);
     for (; column < s->columns; column += lanes)
-      compute_block(v, s, column * bytes, rows, 1, tg_min(lanes, s->columns - column));
+      compute_block(v, s, column * bytes, rows, 1, tg_min(lanes, s->columns - column), dots);
+    if (v.kind == TG_STENCIL_DOT) store_dots(v, s, rows, dots);
     s->from += rows * s->from_stride, s->to += rows * s->to_stride, s->finish.row += rows;
   }
 }
@@ -94,7 +120,8 @@ TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
     compute_rows((variant){TG_STENCIL_##kind, TG_##type}, &s, 1);          \
   }
 #define TYPES(X, kind) X(kind, F32) X(kind, F64) X(kind, BF16) X(kind, F16)
-#define VARIANTS(X) TYPES(X, MAX) TYPES(X, AVERAGE) TYPES(X, COLUMN_WEIGHTS) TYPES(X, ONE_WEIGHT)
+#define VARIANTS(X) \
+  TYPES(X, MAX) TYPES(X, AVERAGE) TYPES(X, COLUMN_WEIGHTS) TYPES(X, ONE_WEIGHT) TYPES(X, DOT)
 VARIANTS(DEFINE_KERNEL)
 
 static tg_stencil_kernel *choose(tg_stencil_kind kind, tg_dtype dtype) {

@@ -21,7 +21,8 @@ void tg_run_convolution(const tg_step *step, tg_frame *frame) {
   tg_convolution_run run = start_run(step, frame);
   run.input = tg_view_address(frame, &run.c->input), run.out = tg_view_address(frame, &run.c->out);
   tg_finish finish;
-  if (run.weights) run.finish = tg_bind_finish(step, frame, &finish);
+  if (run.weights && run.c->stencil.kind != TG_STENCIL_DOT)
+    run.finish = tg_bind_finish(step, frame, &finish);
   methods[run.c->method](&run);
 }
 

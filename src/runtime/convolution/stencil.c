@@ -1,12 +1,23 @@
-/* Depthwise convolution and pooling of images with contiguous channels. */
+/* Pooling, and convolution with few outputs in a group, with channels in a vector's lanes. */
 #include "runtime/convolution/convolution.h"
+
+static void apply_each_filter(const tg_convolution_run *run, tg_stencil stencil) {
+  const tg_convolution *c = run->c;
+  stencil.columns = c->inputs;
+  for (int64_t group = 0; group < c->groups; group++, stencil.from += c->inputs * run->bytes) {
+    for (int64_t output = 0; output < c->outputs; output++, stencil.to += run->bytes) {
+      c->stencil.kernel(&stencil);
+      stencil.weights += c->weights.strides[TG_FILTER] * run->bytes;
+    }
+  }
+}
 
 /* Outputs `x` and on, `count` of them, all with the same taps inside. */
 static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x, int64_t count,
                          tg_tap *taps) {
   const tg_convolution *c = run->c;
   const int64_t *strides = c->input.strides, *weights = c->weights.strides, bytes = run->bytes;
-  const int64_t channels = c->groups, y = line % c->y.outputs;
+  const int64_t channels = c->groups * c->outputs, y = line % c->y.outputs;
   const tg_range rows = tg_taps_inside(&c->y, y), columns = tg_taps_inside(&c->x, x);
   tg_stencil stencil = {.rows = count,
                         .columns = channels,
@@ -26,6 +37,8 @@ static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x,
           (row + column) * bytes, (i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X]) * bytes};
     }
   }
+  if (c->stencil.fetches && stencil.tap_count)
+    stencil.ahead = taps[stencil.tap_count - 1].from + strides[TG_Y] * bytes;
   if (run->weights && stencil.tap_count < c->y.taps * c->x.taps) {
     for (int64_t i = 0; i < c->y.taps; i++)
       for (int64_t j = 0; j < c->x.taps; j++)
@@ -36,7 +49,10 @@ static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x,
   /* With no weights to tell channels apart, adjacent pixels are one long row. */
   if (!run->weights && stencil.from_stride == stencil.to_stride && channels < 32)
     stencil.columns *= count, stencil.rows = 1;
-  c->stencil.kernel(&stencil);
+  if (c->stencil.kind == TG_STENCIL_DOT)
+    apply_each_filter(run, stencil);
+  else
+    c->stencil.kernel(&stencil);
 }
 
 static void apply_to_blocks(void *context, int64_t begin, int64_t end, int worker) {
@@ -62,7 +78,7 @@ static void apply_to_blocks(void *context, int64_t begin, int64_t end, int worke
     tg_finish_block(run, worker,
                     (tg_output_block){.pixel = first * c->x.outputs + left,
                                       .pixels = lines * (right - left),
-                                      .channels = c->groups});
+                                      .channels = c->groups * c->outputs});
   }
 }
 

@@ -112,11 +112,30 @@ static void fetch_weights(const tg_convolution_run *run, int64_t input, int64_t 
         (filter * strides[TG_FILTER] + input * strides[TG_FILTER_INPUT]) * run->bytes;
     for (int64_t at = 0; at <= length; at += TG_ALIGNMENT) __builtin_prefetch(from + at, 0, 2);
   }
+  __asm__ volatile(""); /* or GCC finds that the function does nothing, and drops it */
+}
+
+/* Images too large to cache matter more than the next panel. Each position fetches a third of a
+ * row: of the next tiles' inputs, and then of these tiles' outputs. */
+static void look_ahead_in_images(const tg_convolution_run *run, int64_t first, int position,
+                                 tg_gemm *gemm) {
+  const tg_convolution *c = run->c;
+  const tg_winograd_blocks *w = &c->winograd;
+  const int row = position / 3, side = w->tile + 2;
+  if (row >= side + w->tile) return;
+  const tg_view *view = row < side ? &c->input : &c->out;
+  const tile_place at = place_of(w, row < side ? first + gemm->rows : first);
+  const int64_t y = at.y + (row < side ? row - c->y.pad : row - side);
+  const int64_t offset =
+      at.image * view->strides[TG_IMAGE] + y * view->strides[TG_Y] + at.x * view->strides[TG_X];
+  gemm->ahead_bytes = gemm->rows * w->tile * view->strides[TG_X] * run->bytes / 3;
+  gemm->ahead =
+      (row < side ? run->input : run->out) + offset * run->bytes + position % 3 * gemm->ahead_bytes;
 }
 
 /* To [position][tile][output]. */
-static void multiply_positions(const tg_convolution_run *run, int64_t tiles, int64_t output_block,
-                               char *scratch) {
+static void multiply_positions(const tg_convolution_run *run, int64_t first, int64_t tiles,
+                               int64_t output_block, char *scratch) {
   const tg_convolution *c = run->c;
   const tg_winograd_blocks *w = &c->winograd;
   const int64_t output = output_block * w->block_outputs, size = sizeof(float);
@@ -133,13 +152,15 @@ static void multiply_positions(const tg_convolution_run *run, int64_t tiles, int
                                  : (float *)(scratch + w->filters);
     if (!run->packed) transform_filters(run, input, output, filters, scratch);
     gemm.depth = tg_min(w->block_inputs, c->inputs - input);
-    gemm.ahead_bytes = run->packed ? tg_panel_bytes(w->kernel, gemm.depth, gemm.columns) : 0;
+    const int64_t panel_bytes = tg_panel_bytes(w->kernel, gemm.depth, gemm.columns);
     for (int position = 0; position < w->positions; position++) {
       gemm.panel = (char *)(filters + position * w->filter_stride);
-      gemm.ahead = gemm.panel + w->filter_stride * size;
+      gemm.ahead = gemm.panel + w->filter_stride * size,
+      gemm.ahead_bytes = run->packed ? panel_bytes : 0;
       gemm.out = scratch + w->products + position * w->product_stride * size;
       gemm.initial = block ? gemm.out : NULL;
       if (fetches) fetch_weights(run, input + w->block_inputs, output, position);
+      if (w->fetches_images && !block && !output) look_ahead_in_images(run, first, position, &gemm);
       w->kernel->multiply(&gemm);
       gemm.left += w->input_stride * size;
     }
@@ -191,7 +212,7 @@ static void convolve_blocks(void *context, int64_t begin, int64_t end, int worke
     if (shared->first_tile_held[worker] != first)
       transform_inputs(run, first, tiles, (float *)(scratch + w->inputs));
     shared->first_tile_held[worker] = first;
-    multiply_positions(run, tiles, block, scratch);
+    multiply_positions(run, first, tiles, block, scratch);
     for (int64_t done = 0, count; done < tiles; done += count) {
       count = tg_min(tiles - done, w->tiles_across - (first + done) % w->tiles_across);
       write_tiles(run, worker, place_of(w, first + done), count, block * w->block_outputs,

@@ -35,6 +35,9 @@ static int64_t pixel_count(const tg_convolution *c) {
 }
 static int64_t tap_count(const tg_convolution *c) { return c->y.taps * c->x.taps; }
 static int64_t element_bytes(const tg_convolution *c) { return tg_bytes_of(c->out.dtype); }
+static bool is_past_caches(const tg_convolution *c) {
+  return (tg_view_count(&c->input) + tg_view_count(&c->out)) * element_bytes(c) > 14 << 20;
+}
 static double vectors_of(const tg_gemm_kernel *kernel, int64_t count) {
   return (double)tg_ceil_div(count, kernel->lanes);
 }
@@ -76,6 +79,14 @@ int tg_winograd_tile(const tg_convolution *c, bool is_frozen) {
   const int tile = winograd_cycles(c, 2, is_frozen) < winograd_cycles(c, 4, is_frozen) ? 2 : 4;
   return T("TILE",
            1.1 * winograd_cycles(c, tile, is_frozen) < direct_cycles(c, is_frozen) ? tile : 0);
+}
+
+bool tg_has_few_filters(const tg_convolution *c) {
+  const double vectors =
+      (double)tap_count(c) * vectors_of(tg_gemm_kernel_for(c->out.dtype), c->inputs);
+  const double cycles =
+      (double)tg_view_count(&c->out) * (vectors * (element_bytes(c) < 4 ? 1.5 : 0.9) + 12);
+  return cycles < direct_cycles(c, true) && c->outputs < 8;
 }
 
 bool tg_merges_taps(const tg_convolution *c) {
@@ -149,9 +160,10 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
                                                             : 48;
   w->block_outputs =
       even_part(c->outputs, tg_min(T("BO", widest), kernel->panel_columns), kernel->lanes);
-  w->block_inputs = even_part(c->inputs, T("BI", is_packed ? 256 : 48), 16);
+  w->block_inputs = even_part(c->inputs, T("BI", is_packed ? 128 : 48), 16);
   const int64_t most_tiles = T("BT", !is_packed ? 66 : filter_bytes > 3 << 20 ? 48 : 30);
   w->block_tiles = share_rows(tiles, most_tiles, tg_ceil_div(c->outputs, w->block_outputs), kernel);
+  w->fetches_images = T("FI", is_past_caches(c));
   w->input_stride = position_stride(w->block_tiles * w->block_inputs);
   w->filter_stride = position_stride(w->block_inputs * w->block_outputs);
   w->product_stride = position_stride(w->block_tiles * w->block_outputs);
@@ -197,9 +209,10 @@ static void choose_stencil(tg_convolution *c, tg_convolution_method method) {
 
 int64_t tg_block_stencil(tg_convolution *c) {
   tg_stencil_blocks *s = &c->stencil;
-  const int64_t pixels = tg_max(16, T("SB", 16 << 10) / (c->groups * element_bytes(c)));
+  const int64_t pixels = tg_max(32, T("SB", 32 << 10) / (c->groups * c->inputs * element_bytes(c)));
   choose_stencil(c, TG_CONVOLVE_STENCIL);
   s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, pixels, 4));
+  s->fetches = is_past_caches(c);
   s->block_rows = tg_max(1, pixels / c->x.outputs);
   return tap_count(c) * (int64_t)sizeof(tg_tap);
 }

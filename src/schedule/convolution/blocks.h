@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #define T(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
 
+/* Whether so much of a panel would be padding that dot products are faster. */
+bool tg_has_few_filters(const tg_convolution *c);
 /* Whether a row of taps should be one segment, as each alone is too shallow. */
 bool tg_merges_taps(const tg_convolution *c);
 /* The side of the tiles with which Winograd's method beats the direct one, or 0. */

@@ -76,6 +76,14 @@ static tg_step *add_depthwise(tg_scheduler *s, tg_convolution *c) {
   return add_step(s, c, tg_block_stencil(c));
 }
 
+static tg_step *add_dots(tg_scheduler *s, tg_convolution *c) {
+  if (c->weights.strides[TG_FILTER_INPUT] != 1)
+    c->weights = stored_in_order(s, &c->weights,
+                                 TG_INTS(TG_FILTER, TG_FILTER_Y, TG_FILTER_X, TG_FILTER_INPUT));
+  c->stencil.kind = TG_STENCIL_DOT;
+  return add_step(s, c, tg_block_stencil(c));
+}
+
 static tg_step *add_product(tg_scheduler *s, tg_convolution *c, bool is_frozen) {
   const int tile = tg_winograd_tile(c, is_frozen);
   const bool has_runs = c->weights.strides[TG_FILTER] == 1 || tg_stages_filters(c) ||
@@ -119,7 +127,9 @@ static void add_channels_last(tg_scheduler *s, tg_convolution *c, bool is_frozen
     return;
   }
   const bool is_depthwise = c->inputs == 1 && c->groups > 1 && c->outputs < 16;
-  tg_step *step = is_depthwise ? add_depthwise(s, c) : add_product(s, c, is_frozen);
+  tg_step *step = is_depthwise            ? add_depthwise(s, c)
+                  : tg_has_few_filters(c) ? add_dots(s, c)
+                                          : add_product(s, c, is_frozen);
   if (is_result) step->product = &c->out;
 }
 
