@@ -43,12 +43,12 @@ static tg_value *in_layout(tg_placer *p, tg_value *value, tg_layout layout) {
   return value;
 }
 
-/* The op again, on new operands, with a first result of `dtype` in tiles. */
+/* The op again, on new operands, with a result of `dtype` in tiles. A second one holds indices. */
 static tg_op *remake(tg_placer *p, const tg_op *op, tg_values operands, tg_dtype dtype) {
   tg_builder *b = &p->rewriter.builder;
   const tg_type *types[2];
   for (int i = 0; i < op->result_count; i++)
-    types[i] = tg_with_dtype(b->scope, op->results[i]->type, i ? narrowed(op->results[i]) : dtype);
+    types[i] = tg_with_dtype(b->scope, op->results[i]->type, i ? TG_U32 : dtype);
   tg_op *made = tg_emit_like(b, op, operands, op->result_count, types);
   for (int i = 0; i < op->result_count; i++)
     tg_map_value(&p->rewriter, op->results[i], in_layout(p, made->results[i], TG_TILES));
