@@ -19,6 +19,8 @@ bool tg_runs_on_card(const tg_op *op) {
     if (!card_holds(type)) return false;
     narrows |= tg_card_dtype(type->dtype) != type->dtype;
   }
+  if (op->code == TG_OP_TTNN_SORT || op->code == TG_OP_TTNN_TOPK)
+    return tg_is_float(tg_result_type(op)->dtype);
   return !(narrows && op->code == TG_OP_TTNN_BITCAST);
 }
 
@@ -228,6 +230,8 @@ void tg_place_card_op(tg_placer *p, const tg_op *op) {
   case TG_OP_TTNN_MATMUL:
   case TG_OP_TTNN_CONV2D:
   case TG_OP_TTNN_CONV_TRANSPOSE2D: place_product(p, op); break;
+  case TG_OP_TTNN_SORT:
+  case TG_OP_TTNN_TOPK:
   case TG_OP_TTNN_MAX_POOL2D:
   case TG_OP_TTNN_AVG_POOL2D: remake_in(p, op, TG_BF16, TG_BF16); break;
   case TG_OP_TTNN_WHERE:

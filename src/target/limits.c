@@ -21,6 +21,8 @@ static const char *op_limit(const tg_op *op) {
   case TG_OP_TTNN_MIN:
   case TG_OP_TTNN_CUMPROD:
     return is_integer ? "integers go through f32, which is exact up to 2^24" : NULL;
+  case TG_OP_TTNN_SORT:
+  case TG_OP_TTNN_TOPK: return is_bf16 ? NULL : "the keys are rounded to bf16";
   case TG_OP_TTNN_MAX_POOL2D:
   case TG_OP_TTNN_AVG_POOL2D: return is_bf16 ? NULL : "pools take bf16";
   case TG_OP_TTNN_SCALED_DOT_PRODUCT_ATTENTION:

@@ -112,7 +112,8 @@ static tg_op *place_on_host(tg_placer *p, const tg_op *op) {
 
 static bool only_rearranges(const tg_op *op) {
   return op->code == TG_OP_TTNN_RESHAPE || op->code == TG_OP_TTNN_PERMUTE ||
-         op->code == TG_OP_TTNN_SLICE_STATIC || op->code == TG_OP_TTNN_TYPECAST;
+         op->code == TG_OP_TTNN_SLICE_STATIC || op->code == TG_OP_REVERSE ||
+         op->code == TG_OP_TTNN_TYPECAST;
 }
 
 /* Weights are rearranged on the host, once, and a fill is made where it is wanted. */

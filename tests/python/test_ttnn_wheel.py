@@ -43,7 +43,7 @@ def on_the_wheel(folder, packed=(), traced=()):
     )
     if "sfpi not found" in run.stderr:
         pytest.skip("this ttnn needs its kernel compiler even for a mock device; try 0.68.0")
-    assert (folder / "results.pt").exists(), run.stderr[-2000:]
+    assert (folder / "results.pt").exists(), run.stderr
     return torch.load(folder / "results.pt")
 
 

@@ -67,7 +67,8 @@ static bool takes_number(const tg_op *op, int i) {
   switch (op->code) {
   case TG_OP_TTNN_CLAMP_TENSOR:
     return i && is_scalar(op->operands[1]) && is_scalar(op->operands[2]);
-  case TG_OP_TTNN_ATAN2: return false;
+  case TG_OP_TTNN_ATAN2:
+  case TG_OP_TTNN_FMOD: return false;
   default:
     return i && tg_ops[op->code].traits & TG_ELEMENTWISE && is_scalar(op->operands[i]) &&
            (op->code != TG_OP_TTNN_WHERE || !is_scalar(op->operands[3 - i]));

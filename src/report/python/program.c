@@ -92,6 +92,9 @@ static const char *torch_expression(writer *w, const tg_op *op) {
   case TG_OP_TTNN_CONSTANT:
   case TG_OP_TTNN_FULL: return tg_python_constant(scope, op);
   case TG_OP_TTNN_SLICE_STATIC: return torch_slice(scope, op, x);
+  case TG_OP_REVERSE:
+    return tg_format(scope, "%s.flip(%s)", x,
+                     tg_ints_text(scope, tg_get_ints(op, TG_KEY_DIMENSIONS)));
   case TG_OP_TTNN_TYPECAST:
     return tg_format(scope, "%s.to(%s)", x, tg_torch_dtype(scope, op->results[0]));
   case TG_OP_TTNN_RESHAPE:
