@@ -61,11 +61,6 @@ static void note_sources(const tg_scheduler *s, const tg_op *op, tg_facts *facts
   facts->cost = tg_min(cost, MOST_COST);
 }
 
-static const tg_value *beneath_views(const tg_value *value) {
-  while (value->op && tg_role_of(value->op) == TG_VIEW) value = value->op->operands[0];
-  return value;
-}
-
 static bool is_control(const tg_op *op) {
   return op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE;
 }
@@ -85,13 +80,18 @@ static void gather_op(tg_scheduler *s, const tg_block *block, const tg_op *op) {
     tg_facts *result = &tg_state_of(s, op->results[i])->facts;
     facts.uses = result->uses;
     facts.source_count = tg_element_count(op->results[i]->type);
+    facts.viewed = op->results[i];
+    if (tg_role_of(op) == TG_VIEW) {
+      facts.viewed = tg_facts_of(s, op->operands[0])->viewed;
+      facts.view_depth = tg_facts_of(s, op->operands[0])->view_depth + 1;
+    }
     *result = facts;
     note_sources(s, op, result);
   }
   if (op->code == TG_OP_TTNN_SLICE_STATIC && tg_made_by(op->operands[0], TG_OP_TTNN_SORT))
     TG_PUSH(s->work, tg_state_of(s, op->operands[0])->facts.slices, op);
   if (op->code == TG_OP_DYNAMIC_UPDATE_SLICE || op->code == TG_OP_SCATTER)
-    tg_state_of(s, beneath_views(op->operands[0]))->facts.is_updated = true;
+    tg_state_of(s, tg_facts_of(s, op->operands[0])->viewed)->facts.is_updated = true;
   if (is_control(op))
     TG_EACH(region, op->regions) gather_block(s, *region);
 }
@@ -100,6 +100,7 @@ static void gather_block(tg_scheduler *s, const tg_block *block) {
   TG_EACH(argument, block->arguments) {
     tg_facts *facts = &tg_state_of(s, *argument)->facts;
     facts->block = block;
+    facts->viewed = *argument;
     facts->source_count = tg_element_count((*argument)->type);
   }
   TG_EACH(op, block->ops) gather_op(s, block, *op);
@@ -121,10 +122,12 @@ void tg_gather_facts(tg_scheduler *s, const tg_module *module) {
 
 bool tg_is_snapshot(const tg_scheduler *s, const tg_value *value) {
   const tg_op *op = value->op;
+  if (tg_facts_of(s, value)->view_depth % TG_LONGEST_VIEW_PATH == TG_LONGEST_VIEW_PATH - 1)
+    return true;
   if (!op || (op->code != TG_OP_TTNN_SLICE_STATIC && op->code != TG_OP_DYNAMIC_SLICE &&
               op->code != TG_OP_TTNN_EMBEDDING))
     return false;
-  const tg_value *whole = beneath_views(op->operands[op->code == TG_OP_TTNN_EMBEDDING]);
+  const tg_value *whole = tg_facts_of(s, op->operands[op->code == TG_OP_TTNN_EMBEDDING])->viewed;
   return tg_facts_of(s, whole)->is_updated &&
          4 * tg_element_count(value->type) <= tg_element_count(whole->type);
 }

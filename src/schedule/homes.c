@@ -1,11 +1,11 @@
 /* Where values live. A view op has no home unless strides cannot serve one of its readers. */
 #include "schedule/fusion/fusion.h"
 
-enum { LONGEST_PATH = 16, ANY_LAYOUT = -1, DENSE = -2 };
+enum { ANY_LAYOUT = -1, DENSE = -2 };
 
 /* The view ops from a value down to the first that has, or must get, a home of its own. */
 typedef struct view_path {
-  const tg_op *ops[LONGEST_PATH];
+  const tg_op *ops[TG_LONGEST_VIEW_PATH];
   int count;
   const tg_value *root;
 } view_path;
@@ -51,8 +51,7 @@ static void note_need(tg_scheduler *s, const tg_value *value) {
 
 static view_path path_to_root(const tg_scheduler *s, const tg_value *value) {
   view_path path = {.root = value};
-  while (path.count < LONGEST_PATH && !tg_state_of(s, path.root)->home && path.root->op &&
-         tg_role_of(path.root->op) == TG_VIEW && !tg_is_snapshot(s, path.root)) {
+  while (!tg_state_of(s, path.root)->home && tg_is_open_view(s, path.root)) {
     path.ops[path.count++] = path.root->op;
     path.root = path.root->op->operands[0];
   }

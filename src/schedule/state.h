@@ -6,7 +6,9 @@
 
 /* What can be told of a value before any step is made. */
 typedef struct tg_facts {
-  const tg_block *block; /* that defines it */
+  const tg_block *block;  /* that defines it */
+  const tg_value *viewed; /* what it is a view of, through any number of views; or itself */
+  int view_depth;
   int uses;
   bool is_frozen;
   bool has_weights; /* frozen, and made from stored data rather than from iotas and fills */
@@ -68,8 +70,13 @@ tg_role tg_role_of(const tg_op *op);
 int64_t tg_op_cost(tg_opcode code);
 void tg_gather_facts(tg_scheduler *s, const tg_module *module);
 /* A small part of a value that is updated in place. It is read out at once, as reading it late
- * would make the update copy the whole. */
+ * would make the update copy the whole. Long runs of views are cut by snapshots too. */
+#define TG_LONGEST_VIEW_PATH 32
 bool tg_is_snapshot(const tg_scheduler *s, const tg_value *value);
+
+static inline bool tg_is_open_view(const tg_scheduler *s, const tg_value *value) {
+  return tg_facts_of(s, value)->view_depth && !tg_is_snapshot(s, value);
+}
 
 /* homes.c */
 /* Turns a view of a view op's operand into one of its result. False if strides cannot. */

@@ -6,8 +6,7 @@ enum { MOST_PIECES = 4, SHORTEST_RUN = 16 };
 
 /* Otherwise a piece is better computed straight into the joined buffer. */
 static bool is_stored_anyway(const tg_scheduler *s, const tg_value *value) {
-  while (value->op && tg_role_of(value->op) == TG_VIEW && !tg_is_snapshot(s, value))
-    value = value->op->operands[0];
+  while (tg_is_open_view(s, value)) value = value->op->operands[0];
   return !value->op || tg_state_of(s, value)->home || tg_facts_of(s, value)->block != s->block ||
          tg_role_of(value->op) == TG_SOURCE || tg_facts_of(s, value)->uses > 1;
 }

@@ -24,12 +24,8 @@ static tg_node *earlier_demand(const tg_value_state *state, const tg_index_map *
   return NULL;
 }
 
-static bool is_open_view(const tg_scheduler *s, const tg_value *value) {
-  return value->op && tg_role_of(value->op) == TG_VIEW && !tg_is_snapshot(s, value);
-}
-
 tg_node *tg_demand(tg_scheduler *s, tg_fusion *nest, const tg_value *value, tg_index_map *map) {
-  while (is_open_view(s, value)) {
+  while (tg_is_open_view(s, value)) {
     tg_index_map *inner = tg_map_through_view(s, nest, map, value->op);
     if (!inner) break;
     map = inner;
@@ -41,7 +37,7 @@ tg_node *tg_demand(tg_scheduler *s, tg_fusion *nest, const tg_value *value, tg_i
   node = tg_add_nest_node(s, nest, (tg_node){.dtype = value->type->dtype, .map = map});
   if (tg_made_by(value, TG_OP_TTNN_FULL) || tg_made_by(value, TG_OP_TTNN_ARANGE)) {
     tg_meet_by_computing(s, node, value->op);
-  } else if (!value->op || value->op->code == TG_OP_TTNN_CONSTANT || is_open_view(s, value) ||
+  } else if (!value->op || value->op->code == TG_OP_TTNN_CONSTANT || tg_is_open_view(s, value) ||
              state->facts.block != s->block) {
     tg_view view = tg_operand_view(s, value);
     tg_meet_by_loading(s, node, &view);

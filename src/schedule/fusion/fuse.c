@@ -103,15 +103,13 @@ static bool is_worth_repeating(const tg_value *value, const tg_value_state *stat
 /* What follows from a reduction, and is broadcast back along it, is computed once for each row. */
 static void sweep_along_broadcast(const tg_value_state *state) {
   const tg_node *demand = state->demands.items[0];
-  if (state->demands.count == 1 &&
-      tg_can_sweep_ignored(demand->nest, demand->map, state->facts.reduced_count))
+  if (tg_can_sweep_ignored(demand->nest, demand->map, state->facts.reduced_count))
     demand->nest->swept = tg_ignored_loops(demand->nest, demand->map);
 }
 
 static bool compute_where_used(tg_scheduler *s, const tg_value *value) {
   tg_value_state *state = tg_state_of(s, value);
   if (tg_is_snapshot(s, value)) return false;
-  sweep_along_broadcast(state);
   if (!is_worth_repeating(value, state)) return false;
   if (tg_role_of(value->op) == TG_REDUCTION && state->demands.count > 1) return false;
   TG_EACH(demand, state->demands)
@@ -193,6 +191,7 @@ void tg_fuse_op(tg_scheduler *s, const tg_op *op) {
   const tg_value *value = op->results[0];
   const tg_value_state *state = tg_state_of(s, value);
   if (op->code == TG_OP_TTNN_CONSTANT || op->code == TG_OP_TTNN_FULL) return;
+  if (state->demands.count == 1) sweep_along_broadcast(state);
   if (!state->home) {
     if (!state->demands.count || compute_where_used(s, value)) return;
     give_home_like_readers(s, value);

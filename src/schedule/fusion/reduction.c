@@ -8,6 +8,7 @@
 enum {
   LONGEST_ROW = 1 << 16, /* that is still in cache when the nest comes back to it */
   LONGEST_OTHER_ROW = 1 << 13,
+  ENOUGH_ROWS = 8,
   MOST_UNROLLED = 8,
 };
 
@@ -39,7 +40,11 @@ static bool is_innermost(const tg_fusion *nest, tg_loops loops) {
 bool tg_can_sweep_ignored(const tg_fusion *nest, const tg_index_map *map, int64_t count) {
   tg_loops ignored = tg_ignored_loops(nest, map);
   if (!ignored || tg_iterations(nest, ignored) != count) return false;
-  if (nest->swept) return nest->swept == ignored;
+  /* A nest that sweeps twice is not cut into segments, so it needs rows to share out. */
+  if (nest->swept)
+    return nest->swept == ignored &&
+           (count <= LONGEST_ROW ||
+            tg_iterations(nest, tg_live_loops(nest)) >= ENOUGH_ROWS * count);
   /* Threads share out the rows, so a long one must not be the only one. */
   bool is_alone = ignored == tg_live_loops(nest);
   return count <= (!is_alone && is_innermost(nest, ignored) ? LONGEST_ROW : LONGEST_OTHER_ROW);

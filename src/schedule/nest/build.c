@@ -1,6 +1,8 @@
 /* Building a nest, and telling placement what its step reads, writes and may do in place. */
 #include "schedule/nest/builder.h"
 
+enum { MOST_OFFERS = 4 }; /* of outputs that may take over one input */
+
 static void lay_out_scratch(tg_nest_builder *b) {
   tg_nest *nest = b->nest;
   int64_t block = nest->chain_kernels->block_bytes, at = b->scratch_bytes;
@@ -30,36 +32,40 @@ static void list_buffers(tg_nest_builder *b, tg_step *step) {
   }
 }
 
-/* Whether every read of the buffer is of the element that the output is about to store. */
-static bool is_read_first(const tg_nest_builder *b, const tg_buffer *buffer,
-                          const tg_target *target) {
-  const tg_output *output = target->output;
-  int bytes = tg_bytes_of(target->place.dtype);
-  if (buffer->bytes != output->buffer->bytes ||
-      buffer->bytes != bytes * tg_iterations(b->fusion, tg_live_loops(b->fusion)) ||
-      tg_ignored_loops(b->fusion, output->address))
-    return false;
+/* When the nest last reads the load's buffer, if it reads each element once and only as this load
+ * does; else INT64_MAX. */
+static int64_t last_read(const tg_nest_builder *b, const tg_node *load) {
+  int bytes = tg_bytes_of(load->dtype);
+  if (load->buffer->bytes != bytes * tg_iterations(b->fusion, tg_live_loops(b->fusion)) ||
+      tg_ignored_loops(b->fusion, load->map))
+    return INT64_MAX;
+  int64_t last = 0;
   for (int a = 0; a < b->uses.count; a++) {
     const tg_access_use *use = &b->uses.items[a];
-    if (b->nest->accesses.items[a].buffer == buffer &&
-        (use->address != output->address || use->element_bytes != bytes ||
-         use->read_at > target->stored_at))
-      return false;
+    if (b->nest->accesses.items[a].buffer != load->buffer) continue;
+    if (use->address != load->map || use->element_bytes != bytes) return INT64_MAX;
+    last = tg_max(last, use->read_at);
   }
-  return true;
+  return last;
 }
 
 /* With `only`, no other buffer is offered. */
 static void list_overlaps(tg_nest_builder *b, tg_step *step, const tg_buffer *only) {
-  TG_EACH(target, b->outputs)
-    TG_EACH(node, b->fusion->nodes) {
-      tg_buffer *read = (*node)->buffer;
-      if ((*node)->kind != TG_NODE_LOAD || (*node)->map != (*target)->output->address ||
-          (only && read != only))
+  TG_EACH(node, b->fusion->nodes) {
+    const tg_node *load = *node;
+    if (load->kind != TG_NODE_LOAD || (only && load->buffer != only)) continue;
+    int64_t read_at = last_read(b, load);
+    int offered = 0;
+    TG_EACH(target, b->outputs) {
+      const tg_output *output = (*target)->output;
+      if (output->address != load->map || output->buffer->bytes != load->buffer->bytes ||
+          tg_bytes_of((*target)->place.dtype) != tg_bytes_of(load->dtype) ||
+          (*target)->stored_at < read_at)
         continue;
-      if (is_read_first(b, read, *target))
-        TG_PUSH(b->s->scope, step->overlaps, (struct tg_overlap){read, (*target)->output->buffer});
+      TG_PUSH(b->s->scope, step->overlaps, (struct tg_overlap){load->buffer, output->buffer});
+      if (++offered == MOST_OFFERS) break;
     }
+  }
 }
 
 static tg_nest *build(tg_nest_builder *b, tg_step *step, const tg_buffer *product) {
