@@ -59,7 +59,9 @@ static void *find_in_library(const char *routine) {
 static void *address_of(tg_scope *scope, const tg_op *op, const target *t) {
   tg_lapack_finder *find = finder;
   void *address = addresses[t->routine][t->type];
-  if (!address) address = addresses[t->routine][t->type] = (find ? find : find_in_library)(t->name);
+  if (address) return address;
+  address = (find ? find : find_in_library)(t->name);
+  addresses[t->routine][t->type] = address;
   if (!address)
     tg_raise(scope, TG_UNSUPPORTED, op->location,
              "this program needs LAPACK's %s; install a LAPACK that provides " LIBRARY, t->name);
