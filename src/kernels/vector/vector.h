@@ -28,7 +28,13 @@
 
 enum { LANES32 = VECTOR_BYTES / 4, LANES64 = VECTOR_BYTES / 8 };
 
+/* Given a count, Clang unrolls by it before it inlines and learns the real one. */
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 32")
+#endif
 #define VECTOR(element, lanes) __attribute__((vector_size(sizeof(element) * (lanes)))) element
 
 typedef VECTOR(float, LANES32) vf32;

@@ -26,9 +26,9 @@ typedef struct tg_output_block {
 } tg_output_block;
 
 /* Computes at most block_pixels, and applies any finish. Packs weights itself if `panel` is NULL.
- */
+ * `is_repeat` says that the last call with this scratch had the same pixels. */
 void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, const char *panel,
-                       char *scratch);
+                       char *scratch, bool is_repeat);
 
 /* Some of the weights of filters `first` and on, with their outputs contiguous. They are transposed
  * into `staging` if tg_stages_filters, and `inputs` is then at most TG_STAGED_INPUTS. */

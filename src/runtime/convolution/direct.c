@@ -93,7 +93,7 @@ static void point_at_inputs(const tg_convolution_run *run, tg_output_block block
   const int64_t *strides = c->input.strides, bytes = run->bytes,
                 step = c->x.stride * strides[TG_X] * bytes;
   const int64_t first_tap = part.segment * d->taps_per_segment;
-  const char *input = run->input + (block.group * c->inputs + part.at) * bytes;
+  const char *input = run->input + part.at * bytes;
   char *edge = scratch + d->edges;
   for (int64_t done = 0, count; done < block.pixels; done += count) {
     const int64_t line = (block.pixel + done) / c->x.outputs,
@@ -127,24 +127,27 @@ static void point_at_inputs(const tg_convolution_run *run, tg_output_block block
 }
 
 void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, const char *panel,
-                       char *scratch) {
+                       char *scratch, bool is_repeat) {
   const tg_convolution *c = run->c;
   const tg_direct_blocks *d = &c->direct;
   const int64_t out_stride = c->out.strides[TG_X] * run->bytes;
   const int64_t sums_stride = (int64_t)d->kernel->panel_columns * d->kernel->sum_bytes;
   char *out =
       run->out + block.pixel * out_stride + (block.group * c->outputs + block.channel) * run->bytes;
-  memset(scratch + d->zeros, 0, d->block_depth * run->bytes);
+  const bool has_pointers =
+      is_repeat && d->block_segments == d->segments && d->block_depth == d->depth;
+  if (!is_repeat) memset(scratch + d->zeros, 0, c->groups * d->depth * run->bytes);
   tg_gemm gemm = {.rows = block.pixels,
                   .columns = block.channels,
                   .panel = scratch + d->panel,
                   .pointers = (const char **)(scratch + d->pointers),
                   .pointer_stride = block.pixels,
+                  .left_offset = block.group * c->inputs * run->bytes,
                   .initial_stride = sums_stride};
   for (depth_block part = {0}; next_depth_block(d, &part); gemm.initial = gemm.out) {
     const bool is_last =
         part.segment + part.segments == d->segments && part.at + part.depth == d->depth;
-    point_at_inputs(run, block, part, scratch);
+    if (!has_pointers) point_at_inputs(run, block, part, scratch);
     gemm.segments = part.segments, gemm.depth = part.depth;
     gemm.out = is_last ? out : scratch + d->sums,
     gemm.out_stride = is_last ? out_stride : sums_stride;
@@ -171,12 +174,13 @@ static void convolve_blocks(void *context, int64_t begin, int64_t end, int worke
   const tg_convolution *c = run->c;
   const tg_direct_blocks *d = &c->direct;
   const int64_t panels = panel_count(c), bands = tg_ceil_div(pixel_count(c), d->block_pixels);
-  for (int64_t task = begin; task < end; task++) {
+  for (int64_t task = begin, last_pixel = -1; task < end; task++) {
     tg_output_block block = panel_block(c, d->is_panel_major ? task / bands : task % panels);
     block.pixel = (d->is_panel_major ? task % bands : task / panels) * d->block_pixels;
     block.pixels = tg_min(d->block_pixels, pixel_count(c) - block.pixel);
     tg_convolve_block(run, block, run->packed ? packed_panel(run, block) : NULL,
-                      tg_scratch(run->frame, worker));
+                      tg_scratch(run->frame, worker), block.pixel == last_pixel);
+    last_pixel = block.pixel;
     tg_finish_block(run, worker, block);
   }
 }

@@ -12,40 +12,51 @@ static void apply_each_filter(const tg_convolution_run *run, tg_stencil stencil)
   }
 }
 
+/* Lists the taps of output (y, x): first those inside the image, then those in its padding. */
+static void list_taps(const tg_convolution_run *run, int64_t y, int64_t x, tg_tap *taps,
+                      tg_stencil *stencil) {
+  const tg_convolution *c = run->c;
+  const int64_t *strides = c->input.strides, *weights = c->weights.strides, bytes = run->bytes;
+  const int64_t inputs = tg_inputs_as_taps(c);
+  const tg_range rows = tg_taps_inside(&c->y, y), columns = tg_taps_inside(&c->x, x);
+  stencil->taps = taps;
+  stencil->tap_count = (rows.end - rows.begin) * (columns.end - columns.begin) * inputs;
+  stencil->padded_count = c->y.taps * c->x.taps * inputs - stencil->tap_count;
+  tg_tap *padded = taps + stencil->tap_count;
+  for (int64_t input = 0; input < inputs; input++) {
+    for (int64_t i = 0; i < c->y.taps; i++) {
+      const int64_t row = (y * c->y.stride - c->y.pad + i * c->y.dilation) * strides[TG_Y];
+      tg_tap tap = {(row + (x * c->x.stride - c->x.pad) * strides[TG_X] + input * c->groups) *
+                        bytes,
+                    (i * weights[TG_FILTER_Y] + input * weights[TG_FILTER_INPUT]) * bytes};
+      const tg_range inside = i >= rows.begin && i < rows.end ? columns : (tg_range){0, 0};
+      for (int64_t j = 0; j < c->x.taps; j++) {
+        *(j >= inside.begin && j < inside.end ? taps++ : padded++) = tap;
+        tap.from += c->x.dilation * strides[TG_X] * bytes,
+            tap.weight += weights[TG_FILTER_X] * bytes;
+      }
+    }
+  }
+}
+
 /* Outputs `x` and on, `count` of them, all with the same taps inside. */
 static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x, int64_t count,
                          tg_tap *taps) {
   const tg_convolution *c = run->c;
-  const int64_t *strides = c->input.strides, *weights = c->weights.strides, bytes = run->bytes;
-  const int64_t channels = c->groups * c->outputs, y = line % c->y.outputs;
-  const tg_range rows = tg_taps_inside(&c->y, y), columns = tg_taps_inside(&c->x, x);
+  const int64_t *strides = c->input.strides, bytes = run->bytes, channels = c->groups * c->outputs;
+  const int64_t image = line / c->y.outputs, pixel = line * c->x.outputs + x;
   tg_stencil stencil = {.rows = count,
                         .columns = channels,
-                        .taps = taps,
                         .weights = run->weights,
-                        .from = run->input + line / c->y.outputs * strides[TG_IMAGE] * bytes,
-                        .to = run->out + (line * c->x.outputs + x) * channels * bytes,
+                        .from = run->input + image * strides[TG_IMAGE] * bytes,
+                        .to = run->out + pixel * channels * bytes,
                         .from_stride = c->x.stride * strides[TG_X] * bytes,
                         .to_stride = channels * bytes,
                         .divisor = c->stencil.divisor,
-                        .finish = {run->finish, line * c->x.outputs + x, 0}};
-  for (int64_t i = rows.begin; i < rows.end; i++) {
-    const int64_t row = (y * c->y.stride - c->y.pad + i * c->y.dilation) * strides[TG_Y];
-    for (int64_t j = columns.begin; j < columns.end; j++) {
-      const int64_t column = (x * c->x.stride - c->x.pad + j * c->x.dilation) * strides[TG_X];
-      taps[stencil.tap_count++] = (tg_tap){
-          (row + column) * bytes, (i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X]) * bytes};
-    }
-  }
+                        .finish = {run->finish, pixel, 0}};
+  list_taps(run, line - image * c->y.outputs, x, taps, &stencil);
   if (c->stencil.fetches && stencil.tap_count)
     stencil.ahead = taps[stencil.tap_count - 1].from + strides[TG_Y] * bytes;
-  if (run->weights && stencil.tap_count < c->y.taps * c->x.taps) {
-    for (int64_t i = 0; i < c->y.taps; i++)
-      for (int64_t j = 0; j < c->x.taps; j++)
-        if (i < rows.begin || i >= rows.end || j < columns.begin || j >= columns.end)
-          taps[stencil.tap_count + stencil.padded_count++].weight =
-              (i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X]) * bytes;
-  }
   /* With no weights to tell channels apart, adjacent pixels are one long row. */
   if (!run->weights && stencil.from_stride == stencil.to_stride && channels < 32)
     stencil.columns *= count, stencil.rows = 1;

@@ -174,7 +174,7 @@ static void finish_pixels(const tg_convolution_run *run, int worker, tg_output_b
   for (int64_t done = 0; !is_finite && done < block.pixels; done += most) {
     tg_output_block part = block;
     part.pixel += done, part.pixels = tg_min(most, block.pixels - done);
-    tg_convolve_block(run, part, NULL, tg_scratch(run->frame, worker));
+    tg_convolve_block(run, part, NULL, tg_scratch(run->frame, worker), false);
   }
   tg_finish_block(run, worker, block);
 }

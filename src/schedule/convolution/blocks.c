@@ -118,7 +118,7 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   int64_t used = 0;
   const int64_t segments = d->block_pixels * d->block_segments;
   d->pointers = reserve(&used, segments * (int64_t)sizeof(char *));
-  d->zeros = reserve(&used, d->block_depth * bytes);
+  d->zeros = reserve(&used, c->groups * d->depth * bytes);
   d->edges = reserve(&used, d->taps_per_segment > 1 ? segments * d->depth * bytes : 0);
   d->sums = reserve(&used, d->block_pixels * kernel->panel_columns * kernel->sum_bytes);
   d->panel = reserve(&used, is_packed ? 0
@@ -213,8 +213,8 @@ int64_t tg_block_stencil(tg_convolution *c) {
   choose_stencil(c, TG_CONVOLVE_STENCIL);
   s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, pixels, 4));
   s->fetches = is_past_caches(c);
-  s->block_rows = tg_max(1, pixels / c->x.outputs);
-  return tap_count(c) * (int64_t)sizeof(tg_tap);
+  s->block_rows = tap_count(c) > 100 ? 1 : tg_max(1, pixels / c->x.outputs);
+  return tap_count(c) * tg_inputs_as_taps(c) * (int64_t)sizeof(tg_tap);
 }
 
 int64_t tg_block_planar_stencil(tg_convolution *c) {

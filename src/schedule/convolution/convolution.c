@@ -41,6 +41,12 @@ static tg_step *add_step(tg_scheduler *s, tg_convolution *c, int64_t scratch_byt
   return step;
 }
 
+static tg_view reshaped(tg_view view, tg_ints dims) {
+  tg_view result;
+  tg_reshape_view(&view, dims, &result);
+  return result;
+}
+
 /* A copy of `view` whose dimensions lie in memory in this order. */
 static tg_view stored_in_order(tg_scheduler *s, const tg_view *view, tg_ints order) {
   const tg_view from = tg_permute_view(view, order);
@@ -59,18 +65,19 @@ static void make_filters_contiguous(tg_scheduler *s, tg_convolution *c) {
   c->weights.strides[TG_FILTER] = 1, c->weights.strides[TG_FILTER_INPUT] = filters;
 }
 
-/* Gives each output channel an input channel of its own. */
-static void repeat_channels(tg_scheduler *s, tg_convolution *c) {
-  tg_view repeated = c->input;
-  repeated.dims[repeated.rank] = c->outputs, repeated.strides[repeated.rank++] = 0;
-  repeated = stored_in_order(s, &repeated, TG_INTS(0, 1, 2, 3, 4));
+/* Makes each filter a group, and stores a pixel's channels in the order [input][filter]. */
+static void spread_channels(tg_scheduler *s, tg_convolution *c) {
+  const int64_t images = c->input.dims[TG_IMAGE], pixels = images * c->y.inputs * c->x.inputs;
+  tg_view spread = reshaped(c->input, TG_INTS(pixels, c->groups, c->inputs, 1));
+  spread.dims[3] = c->outputs, spread.strides[3] = 0;
+  spread = stored_in_order(s, &spread, TG_INTS(0, 2, 1, 3));
   c->groups *= c->outputs, c->outputs = 1;
-  c->input = tg_dense_view(repeated.buffer, repeated.dtype,
-                           TG_INTS(repeated.dims[0], c->y.inputs, c->x.inputs, c->groups));
+  c->input = tg_dense_view(spread.buffer, spread.dtype,
+                           TG_INTS(images, c->y.inputs, c->x.inputs, c->inputs * c->groups));
 }
 
 static tg_step *add_depthwise(tg_scheduler *s, tg_convolution *c) {
-  if (c->outputs > 1) repeat_channels(s, c);
+  if (c->outputs > 1 || c->inputs > 1) spread_channels(s, c);
   if (c->weights.strides[TG_FILTER] != 1) make_filters_contiguous(s, c);
   c->stencil.kind = TG_STENCIL_COLUMN_WEIGHTS;
   return add_step(s, c, tg_block_stencil(c));
@@ -110,12 +117,6 @@ static bool is_pointwise(const tg_convolution *c) {
   return c->groups == 1 && !T("NOMM", 0);
 }
 
-static tg_view reshaped(tg_view view, tg_ints dims) {
-  tg_view result;
-  tg_reshape_view(&view, dims, &result);
-  return result;
-}
-
 /* Its input and its output are dense. With `is_result`, the output may be given an epilogue. */
 static void add_channels_last(tg_scheduler *s, tg_convolution *c, bool is_frozen, bool is_result) {
   if (is_result && is_pointwise(c)) {
@@ -126,7 +127,9 @@ static void add_channels_last(tg_scheduler *s, tg_convolution *c, bool is_frozen
     tg_add_matmul(s, &c->out, &pixels, &filters, is_frozen);
     return;
   }
-  const bool is_depthwise = c->inputs == 1 && c->groups > 1 && c->outputs < 16;
+  const bool is_depthwise = c->inputs == 1
+                                ? c->groups > 1 && c->outputs < 16
+                                : c->groups >= 8 && c->inputs < 32 && c->outputs <= T("DO", 2);
   tg_step *step = is_depthwise            ? add_depthwise(s, c)
                   : tg_has_few_filters(c) ? add_dots(s, c)
                                           : add_product(s, c, is_frozen);

@@ -25,7 +25,7 @@ static tg_view start_of(const tg_node *load) {
 }
 
 static bool is_column_vector(const matcher *m, const tg_node *node) {
-  return node->kind == TG_NODE_LOAD &&
+  return node->kind == TG_NODE_LOAD && node->buffer != m->product->buffer &&
          (node->dtype == TG_F32 || node->dtype == m->product->dtype) &&
          tg_moving_loops(m->nest, node->map) == tg_loop_bit(m->column) &&
          node->map->step[m->column] == 1;

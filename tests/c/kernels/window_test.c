@@ -217,7 +217,7 @@ static void check_random_convolution(trial *t) {
     windows[d] = random_window(d == sides - 1 ? one_in(3, 40, longest) : longest, false);
   channels n = {one_in(40, 0, between(1, 2)), one_in(3, between(2, 3), 1),
                 between(1, one_in(3, 20, 4)), between(1, one_in(3, 70, 4))};
-  if (pick(4) == 0) n = (channels){between(1, 2), between(2, 50), 1, one_in(4, 2, 1)};
+  if (pick(4) == 0) n = (channels){between(1, 2), between(2, 50), one_in(4, 3, 1), one_in(4, 2, 1)};
   for (int d = 0, is_pointwise = pick(8) == 0; is_pointwise && d < sides; d++)
     windows[d] = (window){windows[d].input, 1, 1, 0, 0, 1, 1, 0};
   check_convolution(t, n, windows, sides);
