@@ -3,6 +3,8 @@
 #include "plan/window.h"
 #include "schedule/fusion/fusion.h"
 
+enum { MOST_STACKED = 8 };
+
 static tg_view slice_of(const tg_view *view, int dim, int64_t begin, int64_t end) {
   tg_view slice = *view;
   slice.offset += begin * view->strides[dim];
@@ -30,15 +32,32 @@ static void deliver_part(tg_scheduler *s, const tg_op *op, int operand, const tg
   tg_deliver(s, op->operands[operand], part, tg_state_of(s, op->results[0])->is_overwritten);
 }
 
+/* A few elementwise results of one shape, such as the components of a vector. */
+static bool is_stack(const tg_scheduler *s, const tg_op *op) {
+  if (op->operand_count > MOST_STACKED) return false;
+  for (int i = 0; i < op->operand_count; i++) {
+    const tg_facts *facts = tg_facts_of(s, op->operands[i]);
+    if (!tg_types_equal(tg_operand_type(op, i), tg_operand_type(op, 0)) || !facts->viewed->op ||
+        tg_role_of(facts->viewed->op) != TG_POINTWISE || facts->reduced_count)
+      return false;
+  }
+  return true;
+}
+
 bool tg_plan_concat(tg_scheduler *s, const tg_op *op) {
-  tg_view result = tg_result_view(s, op->results[0]);
+  tg_view result = tg_result_view(s, op->results[0]), stacked[MOST_STACKED];
   int dim = (int)tg_get_int(op, TG_KEY_DIM);
+  bool is_one_nest = is_stack(s, op);
   int64_t at = 0;
   for (int i = 0; i < op->operand_count; i++) {
     tg_view part = slice_of(&result, dim, at, at + tg_operand_type(op, i)->dims[dim]);
-    deliver_part(s, op, i, &part);
+    if (is_one_nest)
+      stacked[i] = part;
+    else
+      deliver_part(s, op, i, &part);
     at += part.dims[dim];
   }
+  if (is_one_nest) tg_write_values(s, stacked, tg_operands(op));
   return true;
 }
 

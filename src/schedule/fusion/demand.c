@@ -70,54 +70,6 @@ static void compute_arange(tg_scheduler *s, tg_node *demand, const tg_op *op) {
                : apply(s, TG_OP_TTNN_ADD, apply(s, TG_OP_TTNN_MULTIPLY, index, step), start);
 }
 
-/* A table is often a flattened permutation, which no two strides describe. Seen with its rows
- * unflattened again, it can be read where it lies. */
-static bool unflatten_table(tg_scheduler *s, tg_node *demand, const tg_value *table,
-                            tg_index_map **column, tg_view *view) {
-  if (!tg_made_by(table, TG_OP_TTNN_RESHAPE) || tg_state_of(s, table)->home) return false;
-  const tg_value *source = table->op->operands[0];
-  int rank = source->type->rank, first = 0;
-  for (int64_t rows = 1; first < rank && rows < table->type->dims[0]; first++)
-    rows *= source->type->dims[first];
-  if (!first || first == rank ||
-      tg_ints_product((tg_ints){source->type->dims, first}) != table->type->dims[0])
-    return false;
-  int64_t dims[TG_MAX_RANK] = {table->type->dims[0]};
-  for (int d = first; d < rank; d++) dims[d - first + 1] = source->type->dims[d];
-  tg_ints shape = {dims, rank - first + 1};
-  tg_view flat = tg_dense_view(NULL, demand->dtype, tg_dims(table->type)),
-          whole = tg_operand_view(s, source);
-  if (!tg_reshape_view(&whole, shape, view)) return false;
-  tg_index_map address = tg_address_map(*column, &flat);
-  tg_index_map *unflattened = tg_unflatten_map(s, demand->nest, &address, shape);
-  if (unflattened) *column = unflattened;
-  return unflattened;
-}
-
-static void compute_embedding(tg_scheduler *s, tg_node *demand, const tg_op *op) {
-  int last = tg_result_type(op)->rank - 1;
-  tg_index_map row = *demand->map, along_row = {.offset = {0, row.offset[last]}};
-  row.offset[last] = 0;
-  for (int l = 0; l < TG_MAX_LOOPS; l++)
-    if (row.step[l] && row.axis[l] == last) {
-      along_row.axis[l] = 1;
-      along_row.step[l] = row.step[l];
-      row.step[l] = row.axis[l] = 0;
-    }
-  tg_index_map *column = tg_share_map(s, demand->nest, &along_row);
-  demand->inputs[0] =
-      tg_demand(s, demand->nest, op->operands[0], tg_share_map(s, demand->nest, &row));
-  tg_view table;
-  if (!unflatten_table(s, demand, op->operands[1], &column, &table))
-    table = tg_operand_view(s, op->operands[1]);
-  demand->map = column;
-  tg_meet_by_loading(s, demand, &table);
-  demand->kind = TG_NODE_GATHER;
-  demand->components = 1;
-  demand->limits[0] = table.dims[0] - 1;
-  demand->strides[0] = table.strides[0];
-}
-
 static void compute_view(tg_scheduler *s, tg_node *demand, const tg_op *op) {
   tg_index_map *inner = tg_map_through_view(s, demand->nest, demand->map, op);
   if (inner) {
@@ -150,7 +102,7 @@ void tg_meet_by_computing(tg_scheduler *s, tg_node *demand, const tg_op *op) {
   } else if (op->code == TG_OP_TTNN_ARANGE) {
     compute_arange(s, demand, op);
   } else if (op->code == TG_OP_TTNN_EMBEDDING) {
-    compute_embedding(s, demand, op);
+    tg_meet_by_looking_up(s, demand, op);
   } else if (tg_role_of(op) == TG_VIEW) {
     compute_view(s, demand, op);
   } else {

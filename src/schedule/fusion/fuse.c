@@ -42,6 +42,18 @@ void tg_write_value(tg_scheduler *s, const tg_view *to, const tg_value *value) {
   nest->outputs.items[0].node = node;
 }
 
+void tg_write_values(tg_scheduler *s, const tg_view *to, tg_values values) {
+  tg_index_map *map;
+  tg_fusion *nest = add_nest(s, to, &map);
+  for (int i = 0; i < values.count; i++) {
+    tg_node *node = tg_demand(s, nest, values.items[i], map);
+    tg_index_map address = tg_address_map(map, &to[i]);
+    tg_output output = {node, to[i].buffer, tg_share_map(s, nest, &address)};
+    if (i == 0) nest->outputs.count = 0;
+    TG_PUSH(s->work, nest->outputs, output);
+  }
+}
+
 void tg_write_fill(tg_scheduler *s, const tg_view *to, const tg_tensor *fill) {
   if (!tg_view_count(to)) return;
   tg_index_map *map;

@@ -90,6 +90,8 @@ void tg_fuse_op(tg_scheduler *s, const tg_op *op);
 void tg_store_for_nests(tg_scheduler *s, const tg_value *value);
 /* These add a nest to the current op's steps. A value of rank 0 is repeated. */
 void tg_write_value(tg_scheduler *s, const tg_view *to, const tg_value *value);
+/* One nest for values of one shape, which then share what they are computed from. */
+void tg_write_values(tg_scheduler *s, const tg_view *to, tg_values values);
 void tg_write_fill(tg_scheduler *s, const tg_view *to, const tg_tensor *fill);
 
 /* demand.c */
@@ -104,6 +106,9 @@ void tg_meet_by_computing(tg_scheduler *s, tg_node *demand, const tg_op *op);
 bool tg_can_sweep_ignored(const tg_fusion *nest, const tg_index_map *map, int64_t count);
 /* Returns false, with nothing demanded, if the nest's loops cannot take this reduction. */
 bool tg_meet_by_reducing(tg_scheduler *s, tg_node *demand, const tg_op *op, bool may_unroll);
+
+/* lookup.c */
+void tg_meet_by_looking_up(tg_scheduler *s, tg_node *demand, const tg_op *op);
 
 /* concat.c */
 bool tg_can_overlay(const tg_scheduler *s, const tg_op *op);

@@ -191,9 +191,9 @@ static void choose_sizes(tg_nest_builder *b) {
     most_columns = tg_min(most_columns, is_shared ? tg_clamp(columns / 4, 256, 2048) : 2048);
   int64_t swept_count = tg_iterations(f, f->swept), room = RESIDENT_BYTES / tg_max(kept, 1);
   bool stays = revisits(f) && !(f->swept & tg_live_loops(f) & ~tile_loops(b->row, b->column)) &&
-               swept_count * (sums_down_columns ? tg_min(columns, 32) : 1) <= room;
+               swept_count * (sums_down_columns ? tg_min(columns, WHOLE_BLOCKS) : 1) <= room;
   if (stays && is_swept(f, b->column)) most_columns = columns;
-  if (stays && sums_down_columns) most_columns = tg_max(32, elements / rows);
+  if (stays && sums_down_columns) most_columns = tg_max(WHOLE_BLOCKS, elements / rows);
 
   b->columns = even_size(columns, most_columns, most_columns < WHOLE_BLOCKS ? 32 : WHOLE_BLOCKS);
   b->rows = stays && is_swept(f, b->row)

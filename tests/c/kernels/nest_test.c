@@ -157,6 +157,13 @@ TEST(gathers_clamp_and_copy_for_every_width) {
       {"131x1x", "11x5x3x131x",
        "offset_dims = [0, 1, 2], collapsed_slice_dims = [3], start_index_map = [3], "
        "index_vector_dim = 1>, slice_sizes = array<i64: 11, 5, 3, 1>"},
+      {"131x2x", "131x4x2x3x7x",
+       "offset_dims = [1, 2, 3, 4], start_index_map = [0, 1], index_vector_dim = 1>, slice_sizes = "
+       "array<i64: 4, 2, 3, 7>"},
+      {"11x9x1x", "11x9x3x7x",
+       "offset_dims = [2, 3], collapsed_slice_dims = [1], operand_batching_dims = [0], "
+       "start_indices_batching_dims = [0], start_index_map = [1], index_vector_dim = 2>, "
+       "slice_sizes = array<i64: 1, 1, 3, 7>"},
   };
   static const char *const elements[] = {"i8", "f16", "f32", "f64"}, *const indices[] = {
                                                                          "i8", "i32", "ui32", "i64",

@@ -22,13 +22,9 @@ TG_INLINE vf32 log_one_plus(vf32 x) {
 TG_INLINE vi32 is_far(vf32 x) { return magnitude(x) > LARGEST_REDUCED_ANGLE; }
 
 TG_INLINE bool has_far_angle(const vu32 *r, int64_t live) {
-  vi32 far = {0};
-  COSTLY(far |= is_far((vf32)r[i]) & (lane_numbers() < (int32_t)(live - i * LANES)))
-#if defined(__AVX512F__)
-  return _mm512_test_epi32_mask((__m512i)far, (__m512i)far);
-#else
-  return memcmp(&far, &(vi32){0}, sizeof far) != 0;
-#endif
+  vu32 far = {0};
+  COSTLY(far |= (vu32)is_far((vf32)r[i]) & LIVE_LANES(live - i * LANES))
+  return is_any_set(far);
 }
 
 /* An element's result is the same whichever stage its neighbours send it to. */

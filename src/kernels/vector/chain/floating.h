@@ -51,22 +51,34 @@ TG_INLINE BITS to_unsigned(VALUE a) {
   return __builtin_convertvector(inside, BITS) | (BITS)(a >= limit);
 }
 
-/* SLEEF's is undefined for huge quotients and costs as much as the C library's. */
-static __attribute__((noinline)) VALUE remainder_of(VALUE a, VALUE b) {
+static __attribute__((noinline)) VALUE remainder_by_lane(VALUE a, VALUE b) {
   for (int lane = 0; lane < LANES; lane++) a[lane] = __builtin_fmod(a[lane], b[lane]);
   return a;
 }
 
+/* While the quotient is a small enough integer, a fused multiply-add leaves the exact remainder.
+ * Rounding can only make that quotient one too many. */
+TG_INLINE VALUE remainder_of(VALUE a, VALUE b, TG_UNUSED int64_t live) {
+#if defined(__FMA__) || defined(__aarch64__)
+  VALUE size = magnitude(b), quotient = ROUNDED(trunc, _MM_FROUND_TO_ZERO, magnitude(a) / size);
+  VALUE left = FMA(-quotient, size, magnitude(a));
+  BITS is_exact =
+      (BITS)(quotient < (LANE_BITS == 32 ? 0x1p22F : 0x1p51F)) & (BITS)(size < __builtin_inff());
+  if (!is_any_set(~(vu32)is_exact & LIVE_LANES(live)))
+    return (VALUE)((BITS)SELECT(left < 0, left + size, left) | ((BITS)a & SIGN_BIT));
+#endif
+  return remainder_by_lane(a, b);
+}
+
 TG_INLINE VALUE add(VALUE a, VALUE b) { return a + b; }
 
-#define FOLDER(op, combine, identity, formula)                                                  \
-  CUSTOM(op, VALUE v[REGISTERS];                                                                \
-         CHEAP(VALUE a = (VALUE)r[i]; v[i] = (formula)) if (live < (int64_t)REGISTERS * LANES)  \
-             CHEAP(v[i] = SELECT(                                                               \
-                       lane_numbers() < (int32_t)((live - i * LANES) * (LANE_BITS / 32)), v[i], \
-                       SPLAT(identity))) UNROLL for (int half = REGISTERS / 2; half; half /= 2) \
-                 REGISTERS_FROM(0, half, v[i] = combine(v[i], v[i + half])) void *total =       \
-                     (void *)ADDRESS(x);                                                        \
+#define FOLDER(op, combine, identity, formula)                                                 \
+  CUSTOM(op, VALUE v[REGISTERS];                                                               \
+         CHEAP(VALUE a = (VALUE)r[i]; v[i] = (formula)) if (live < (int64_t)REGISTERS * LANES) \
+             CHEAP(v[i] = SELECT(LIVE_LANES(live - i * LANES), v[i], SPLAT(identity)))         \
+                 UNROLL for (int half = REGISTERS / 2; half; half /= 2)                        \
+                     REGISTERS_FROM(0, half, v[i] = combine(v[i], v[i + half])) void *total =  \
+                         (void *)ADDRESS(x);                                                   \
          store(total, (vu32)(at ? combine((VALUE)load(total), v[0]) : v[0])))
 #define FOLDER_FORMS UNARY_FORMS
 
@@ -104,7 +116,7 @@ TG_INLINE VALUE add(VALUE a, VALUE b) { return a + b; }
   X(BINARY, LE, CHEAP, a <= x)                                                  \
   X(BINARY, GT, CHEAP, a > x)                                                   \
   X(BINARY, GE, CHEAP, a >= x)                                                  \
-  X(BINARY, REMAINDER, CALLED, remainder_of(a, x))                              \
+  X(BINARY, REMAINDER, CALLED, remainder_of(a, x, live - i * LANES))            \
   X(BINARY, POWER, CALLED, SLEEF(pow, u10)(a, x))                               \
   X(BINARY, ATAN2, CALLED, SLEEF(atan2, u10)(a, x))                             \
   X(TERNARY, SUM, x + y)                                                        \

@@ -60,18 +60,39 @@ TG_INLINE BITS negated_where(BITS mask, BITS a) { return (a ^ mask) - mask; }
 TG_INLINE BITS is_negative(BITS a) { return (BITS)((SIGNED)a >> (LANE_BITS - 1)); }
 TG_INLINE BITS magnitude(BITS a) { return negated_where(is_negative(a), a); }
 
-/* No CPU divides vectors of integers, but doubles divide 32-bit ones exactly. */
-static __attribute__((noinline)) BITS divide_unsigned(BITS a, BITS b) {
+#if LANE_BITS == 32
+#define DIVIDING COSTLY
+
+#if defined(__AVX512F__)
+TG_INLINE vf64 to_doubles(half_i32 v) { return _mm512_cvtepu32_pd((__m256i)v); }
+TG_INLINE half_i32 from_doubles(vf64 v) { return (half_i32)_mm512_cvttpd_epu32(v); }
+#else
+typedef VECTOR(uint32_t, LANES64) half_u32;
+TG_INLINE vf64 to_doubles(half_i32 v) { return __builtin_convertvector((half_u32)v, vf64); }
+TG_INLINE half_i32 from_doubles(vf64 v) { return (half_i32) __builtin_convertvector(v, half_u32); }
+#endif
+
+/* No CPU divides vectors of integers. (a + 1/2) / b is further from any integer than doubles can
+ * err, even by way of a reciprocal, which a repeated divisor needs only once. */
+TG_INLINE half_i32 divide_halves(half_i32 a, half_i32 b) {
+  return from_doubles((to_doubles(a) + 0.5) * (1 / to_doubles(b)));
+}
+
+TG_INLINE BITS divide_unsigned(BITS a, BITS b) {
   BITS by_zero = (BITS)(b == 0);
   b |= by_zero;
-#if LANE_BITS == 32
-  typedef VECTOR(double, LANES) doubles;
-  doubles quotient = __builtin_convertvector(a, doubles) / __builtin_convertvector(b, doubles);
-  return __builtin_convertvector(quotient, BITS) | by_zero;
-#else
-  return a / b | by_zero;
-#endif
+  return join_halves(divide_halves(half_of(a, false), half_of(b, false)),
+                     divide_halves(half_of(a, true), half_of(b, true))) |
+         by_zero;
 }
+#else
+#define DIVIDING CALLED
+
+static __attribute__((noinline)) BITS divide_unsigned(BITS a, BITS b) {
+  BITS by_zero = (BITS)(b == 0);
+  return a / (b | by_zero) | by_zero;
+}
+#endif
 
 TG_INLINE BITS divide_signed(BITS a, BITS b) {
   BITS quotient = divide_unsigned(magnitude(a), magnitude(b));
@@ -133,9 +154,9 @@ TG_INLINE BITS power_signed(BITS base, BITS exponent, int64_t live) {
     BITS by = (BITS)fetch(ADDRESS(y), 0, true, LANE_BITS);                                         \
     CHEAP(BITS sum = (BITS)r[i] + (BITS)load(sums + i * VECTOR_BYTES);                             \
           store(sums + i * VECTOR_BYTES, (vu32)sum); r[i] = (vu32)(rotate((BITS)r[i], by) ^ sum))) \
-  X(BINARY, DIVIDE, CALLED, divide_signed(a, x))                                                   \
+  X(BINARY, DIVIDE, DIVIDING, divide_signed(a, x))                                                 \
   X(BINARY, DIVIDE_INTO, CALLED, divide_signed(x, a))                                              \
-  X(BINARY, DIVIDE_UNSIGNED, CALLED, divide_unsigned(a, x))                                        \
+  X(BINARY, DIVIDE_UNSIGNED, DIVIDING, divide_unsigned(a, x))                                      \
   X(BINARY, POWER, CALLED, power_signed(a, x, live - i * LANES))                                   \
   X(BINARY, POWER_UNSIGNED, CALLED, power_unsigned(a, x, live - i * LANES))                        \
   X(TERNARY, SELECT, SELECT(a, x, y))                                                              \

@@ -46,12 +46,22 @@ extern tg_stage_table TG_ISA_NAME(tg_i32_stages), TG_ISA_NAME(tg_i64_stages),
     if (live > 4L * LANES) REGISTERS_FROM(4, REGISTERS, __VA_ARGS__) \
   }
 /* A library's slow paths must not be taken for what lies past the end of a row. */
-#define CALLED(...)                                                                      \
-  for (int64_t i = 0; i * LANES < live; i++) {                                           \
-    if (live - i * LANES < LANES)                                                        \
-      r[i] &= (vu32)(lane_numbers() < (int32_t)((live - i * LANES) * (LANE_BITS / 32))); \
-    __VA_ARGS__;                                                                         \
+#define CALLED(...)                                                     \
+  for (int64_t i = 0; i * LANES < live; i++) {                          \
+    if (live - i * LANES < LANES) r[i] &= LIVE_LANES(live - i * LANES); \
+    __VA_ARGS__;                                                        \
   }
+
+/* A mask of the first `count` lanes. */
+#define LIVE_LANES(count) ((vu32)(lane_numbers() < (int32_t)((count) * (LANE_BITS / 32))))
+
+TG_INLINE bool is_any_set(vu32 mask) {
+#if defined(__AVX512F__)
+  return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask);
+#else
+  return memcmp(&mask, &(vu32){0}, sizeof mask) != 0;
+#endif
+}
 
 TG_INLINE vu32 fetch(uintptr_t address, int64_t i, bool is_scalar, int lane_bits) {
   const char *from = (const char *)address;
