@@ -42,9 +42,29 @@ TG_INLINE vi64 clamp_indices(vi64 indices, vi64 limits) {
 #endif
 }
 
+/* Where a run of indices leads: to a list of their offsets or, given a table, to its elements. */
+typedef struct sink {
+  char *to;
+  const char *table;
+} sink;
+
+#if defined(__AVX512F__)
+/* The gather instructions take fewer slots than separate loads, so more misses are under way. */
+TG_INLINE bool fetches_vectors(const tg_gather *g) { return g->element_bytes >= 4; }
+TG_INLINE void fetch_vector(int bytes, char *to, const char *table, vi64 offsets) {
+  if (bytes == 4)
+    _mm256_storeu_si256((__m256i *)to, _mm512_i64gather_epi32((__m512i)offsets, table, 1));
+  else
+    store(to, (vu32)_mm512_i64gather_epi64((__m512i)offsets, table, 1));
+}
+#else
+TG_INLINE bool fetches_vectors(TG_UNUSED const tg_gather *g) { return false; }
+#define fetch_vector(...) __builtin_unreachable()
+#endif
+
 /* Does whole vectors of indices that lie side by side, and returns how many that came to. */
-TG_INLINE int64_t linearise_vectors(const tg_gather *g, int64_t count, const char *indices,
-                                    int64_t *offsets, int components, int index_bytes) {
+TG_INLINE int64_t follow_vectors_of(const tg_gather *g, int64_t count, const char *indices,
+                                    sink out, int components, int index_bytes) {
   vi64 limits[TG_MAX_COMPONENTS], strides[TG_MAX_COMPONENTS], terms[TG_MAX_COMPONENTS];
   UNROLL for (int k = 0; k < components; k++) {
     UNROLL for (int lane = 0; lane < LANES64; lane++) {
@@ -52,7 +72,7 @@ TG_INLINE int64_t linearise_vectors(const tg_gather *g, int64_t count, const cha
       strides[k][lane] = g->strides[(k * LANES64 + lane) % components];
     }
   }
-  int64_t done = 0;
+  int64_t done = 0, bytes = out.table ? g->element_bytes : 8;
   for (; done + LANES64 <= count; done += LANES64) {
     UNROLL for (int k = 0; k < components; k++, indices += (int64_t)LANES64 * index_bytes) {
       __builtin_prefetch(indices + INDEX_BYTES_AHEAD);
@@ -60,24 +80,31 @@ TG_INLINE int64_t linearise_vectors(const tg_gather *g, int64_t count, const cha
     }
     if (components >= 2) terms[0] = add_pairs(terms[0], terms[1]);
     if (components == 4) terms[0] = add_pairs(terms[0], add_pairs(terms[2], terms[3]));
-    store(offsets + done, (vu32)terms[0]);
+    if (out.table)
+      fetch_vector((int)bytes, out.to + done * bytes, out.table, terms[0]);
+    else
+      store(out.to + done * bytes, (vu32)terms[0]);
   }
   return done;
 }
 
-TG_INLINE int64_t linearise_by_width(const tg_gather *g, int64_t count, const char *indices,
-                                     int64_t *offsets, int components) {
-  return g->index_bytes == 8 ? linearise_vectors(g, count, indices, offsets, components, 8)
-                             : linearise_vectors(g, count, indices, offsets, components, 4);
+TG_INLINE int64_t follow_vectors_by_width(const tg_gather *g, int64_t count, const char *indices,
+                                          sink out, int components) {
+  return g->index_bytes == 8 ? follow_vectors_of(g, count, indices, out, components, 8)
+                             : follow_vectors_of(g, count, indices, out, components, 4);
+}
+
+static int64_t follow_vectors(const tg_gather *g, int64_t count, const char *indices,
+                              int64_t index_stride, sink out) {
+  if (count < LANES64 || index_stride != (int64_t)g->components * g->index_bytes) return 0;
+  return g->components == 1   ? follow_vectors_by_width(g, count, indices, out, 1)
+         : g->components == 2 ? follow_vectors_by_width(g, count, indices, out, 2)
+                              : follow_vectors_by_width(g, count, indices, out, 4);
 }
 
 static void linearise(const tg_gather *g, int64_t count, const char *indices, int64_t index_stride,
                       int64_t *offsets) {
-  int64_t done = 0;
-  if (count >= LANES64 && index_stride == (int64_t)g->components * g->index_bytes)
-    done = g->components == 1   ? linearise_by_width(g, count, indices, offsets, 1)
-           : g->components == 2 ? linearise_by_width(g, count, indices, offsets, 2)
-                                : linearise_by_width(g, count, indices, offsets, 4);
+  int64_t done = follow_vectors(g, count, indices, index_stride, (sink){(char *)offsets, NULL});
   for (; done < count; done++) {
     const char *index = indices + done * index_stride;
     int64_t offset = 0;
@@ -90,7 +117,6 @@ static void linearise(const tg_gather *g, int64_t count, const char *indices, in
   }
 }
 
-/* Separate loads are as quick as the gather instructions, and on some CPUs much quicker. */
 TG_INLINE void fetch_sized(int64_t count, char *to, const char *table, const int64_t *offsets,
                            int64_t table_stride, int bytes) {
   if (table_stride) {
@@ -114,8 +140,10 @@ static void fetch(int bytes, int64_t count, char *to, const char *table, const i
 
 static void gather_elements(const tg_gather *g, int64_t count, char *result, const char *table,
                             int64_t table_stride, const char *indices, int64_t index_stride) {
-  int64_t offsets[BATCH];
-  for (int64_t at = 0; at < count; at += BATCH) {
+  int64_t offsets[BATCH], at = 0;
+  if (fetches_vectors(g) && !table_stride)
+    at = follow_vectors(g, count, indices, index_stride, (sink){result, table});
+  for (; at < count; at += BATCH) {
     int64_t batch = tg_min(BATCH, count - at);
     linearise(g, batch, indices + at * index_stride, index_stride, offsets);
     fetch(g->element_bytes, batch, result + at * g->element_bytes, table + at * table_stride,
