@@ -54,17 +54,17 @@ def resnet18() -> tuple[torch.nn.Module, torch.Tensor]:
 
 def main() -> None:
     print(
-        "| Model | Target, weights | Ops | Matching | End-to-end PCC | Seconds |\n"
+        "| Model | Target, weights | Ops | Matching | End-to-end PCC | CPU seconds |\n"
         + "|---" * 6
         + "|"
     )
     for name, (model, inputs) in {"GPT-2": gpt2(), "ResNet-18": resnet18()}.items():
         for label, settings in SETTINGS.items():
-            start = time.perf_counter()
+            start = time.process_time()
             (found,) = tegula.report(model.eval(), inputs, **settings).tables["models"]
             figures = f"{found['ops']} | {found['matching_ops']} | {found['pcc']:.6f}"
             print(
-                f"| {name} | {label} | {figures} | {time.perf_counter() - start:.0f} |", flush=True
+                f"| {name} | {label} | {figures} | {time.process_time() - start:.0f} |", flush=True
             )
 
 

@@ -83,6 +83,8 @@ static precision precision_of(const tg_op *op, double terms) {
 static void bound_rounded(const accumulation *a, const bounded *out) {
   bool multiplies = a->combiner == TG_OP_MULTIPLY, contracts = !a->op->regions.count;
   bool flushes = contracts && tg_operand_type(a->op, 0)->dtype == TG_BF16;
+  /* The holes of a dilated input may be skipped, as in XLA, or be zeros that meet an infinity. */
+  bool has_holes = !tg_ints_all(tg_get_ints(a->op, TG_KEY_LHS_DILATION), 1);
   const double *terms = apply(a, TG_OP_ADD, if_bounded), *whole = apply(a, TG_OP_ADD, if_whole);
   const double *signs = multiplies || contracts ? apply(a, TG_OP_ADD, if_sign_known) : terms;
   const double *centre = apply(a, a->combiner, middle), *inner = apply(a, a->combiner, middle_size);
@@ -99,6 +101,7 @@ static void bound_rounded(const accumulation *a, const bounded *out) {
     interval x = {centre[i] - error, centre[i] + error};
     if (x.low == 0 && x.high == 0) x = (interval){-0.0, 0.0};
     bool known = roundings < 0.5 && in_range && (isfinite(centre[i]) || !isnan(signs[i]));
+    if (has_holes && isnan(centre[i])) known = false;
     out->bounds[i] = known ? with_rounding(x, out->reference.type->dtype) : OPEN;
   }
 }
