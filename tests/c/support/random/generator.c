@@ -188,12 +188,18 @@ static op_maker *any_maker(generator *g) {
   }
 }
 
+/* An empty tensor counts too, as reducing it would give one that is not. */
+static bool is_manageable(const generator *g, const tg_type *type) {
+  int64_t elements = 1;
+  for (int d = 0; d < type->rank; d++) elements *= tg_max(type->dims[d], 1);
+  return elements <= 4 * g->most_elements && type->rank <= 6;
+}
+
 void add_random_ops(generator *g, int64_t count) {
   while (count) {
     tg_value *x = any_value(g), *made = any_maker(g)(g, x);
     if (!made) continue;
-    if (tg_element_count(made->type) <= 4 * g->most_elements && made->type->rank <= 6)
-      TG_PUSH(g->builder.scope, g->pool, made);
+    if (is_manageable(g, made->type)) TG_PUSH(g->builder.scope, g->pool, made);
     count--;
   }
 }
