@@ -36,6 +36,8 @@ _FURTHER = [
     aten.round.decimals,
     aten.unbind_copy,
     aten.upsample_bicubic2d,
+    aten.upsample_bilinear2d,
+    aten.upsample_nearest2d,
     aten.view_copy,
 ]
 

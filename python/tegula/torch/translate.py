@@ -29,7 +29,7 @@ _RESULT_KEYWORDS = {
     "requires_grad",
 }
 _FRAME = re.compile(r'File "(.*)", line (\d+)')
-_PATH_SYNTAX = re.compile(r"^[LG]\['\w+'\]|\._modules|['\]]")
+_PATH_SYNTAX = re.compile(r"^[LG]\['\w+'\]|\._modules|\.__dict__|['\]]")
 
 
 def is_number(node: Node) -> bool:

@@ -13,6 +13,5 @@ from tegula.torch.ops import (  # noqa: F401
     norms,
     pooling,
     reductions,
-    resize,
     sorting,
 )
