@@ -10,7 +10,8 @@ static tg_array zeros(tg_shape shape) {
 
 static int64_t *integer_input(const tg_signature *signature, tg_array *inputs, const char *name) {
   for (int i = 0; i < signature->input_count; i++)
-    if (signature->inputs[i].name && !strcmp(signature->inputs[i].name, name)) return inputs[i].data;
+    if (signature->inputs[i].name && !strcmp(signature->inputs[i].name, name))
+      return inputs[i].data;
   fprintf(stderr, "the model has no input named %s\n", name);
   exit(1);
 }

@@ -14,7 +14,7 @@ def export_decoder(model: PreTrainedModel, length: int, folder: str) -> None:
     model.generation_config.cache_implementation = "static"
     step = TorchExportableModuleWithStaticCache(model, batch_size=1, max_cache_len=length)
     example = {"input_ids": torch.tensor([[0]]), "cache_position": torch.tensor([0])}
-    tegula.export(step, example, folder)
+    tegula.export(step, example, folder, strict=True)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ _SIZE_ASSERTIONS = (aten._assert_scalar.default, aten.sym_constrain_range_for_si
 
 
 def _capture(
-    model: torch.nn.Module, inputs: ExampleInputs, dynamic_shapes: Any
+    model: torch.nn.Module, inputs: ExampleInputs, options: Mapping[str, Any]
 ) -> tuple[ExportedProgram, list[Any]]:
     """The ATen program, and the example's value for each of its user inputs."""
     if "transformers" in sys.modules:  # its caches cannot be flattened until this is called
@@ -37,7 +37,7 @@ def _capture(
     arguments = (positional,) if isinstance(positional, torch.Tensor) else tuple(positional)
     table = torch.export.default_decompositions().materialize() | decompositions()
     with torch.no_grad():
-        program = torch.export.export(model, arguments, keywords, dynamic_shapes=dynamic_shapes)
+        program = torch.export.export(model, arguments, keywords, **options)
         program = program.run_decompositions(
             {k: v for k, v in table.items() if not find_lowering(k)}
         )
@@ -107,10 +107,10 @@ class _Exporter:
 
 
 def to_program(
-    model: torch.nn.Module, example_inputs: ExampleInputs, dynamic_shapes: Any = None
+    model: torch.nn.Module, example_inputs: ExampleInputs, **options: Any
 ) -> tuple[str, dict[str, torch.Tensor], list[torch.Tensor]]:
     """The model as StableHLO text, its weights by name, and examples of the program's inputs."""
-    program, examples = _capture(model, example_inputs, dynamic_shapes)
+    program, examples = _capture(model, example_inputs, options)
     exporter = _Exporter(program)
     exporter.declare_arguments(examples)
     return exporter.write(), exporter.weights, exporter.inputs
@@ -120,10 +120,10 @@ def export(
     model: torch.nn.Module,
     example_inputs: ExampleInputs,
     folder: str | os.PathLike[str],
-    dynamic_shapes: Any = None,
+    **options: Any,
 ) -> None:
-    """Writes model.mlir and weights.safetensors. `dynamic_shapes` is as for torch.export."""
-    text, weights, _ = to_program(model, example_inputs, dynamic_shapes)
+    """Writes model.mlir and weights.safetensors. `options` are torch.export.export's."""
+    text, weights, _ = to_program(model, example_inputs, **options)
     Path(folder).mkdir(parents=True, exist_ok=True)
     tegula.save_weights(Path(folder, "weights.safetensors"), weights)
     save_file(Path(folder, "model.mlir"), text)

@@ -18,6 +18,7 @@ _SAME_OPS = {
     aten.atanh: "chlo.atanh",
     aten.cosh: "chlo.cosh",
     aten.sinh: "chlo.sinh",
+    aten.digamma: "chlo.digamma",
     aten.erf: "chlo.erf",
     aten.erfc: "chlo.erfc",
     aten.erfinv: "chlo.erf_inv",
@@ -83,6 +84,8 @@ formula(lambda x: 1 / x, aten.reciprocal)
 formula(lambda x: x.apply("log") / math.log(2), aten.log2)
 formula(lambda x: x.apply("log") / math.log(10), aten.log10)
 formula(lambda x: x.like(2).apply("power", x), aten.exp2)
+formula(lambda x, y: (x.ne(x) | (y > x)).select(y, x), aten.fmax)
+formula(lambda x, y: (x.ne(x) | (y < x)).select(y, x), aten.fmin)
 formula(lambda x: ~x, aten.logical_not)
 formula(lambda x, y: x & y, aten.logical_and)
 formula(lambda x, y: x | y, aten.logical_or)

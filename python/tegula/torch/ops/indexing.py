@@ -148,3 +148,38 @@ def masked_scatter(call: Call, x: Value, mask: Value, source: Value) -> Value:
     taken = ops.cumulative(mask.convert(torch.int64), "add", 0)
     call.context.refuse(taken > source.count, RuntimeError, "the source has too few elements")
     return mask.select(ops.gather(source.reshape([source.count]), [0], [taken - 1], 0), x)
+
+
+@lowers(aten._embedding_bag_forward_only, aten._embedding_bag)
+def embedding_bag(
+    call: Call,
+    table: Value,
+    index: Value,
+    offsets: Value,
+    _: bool = False,
+    mode: int = 0,
+    __: bool = False,
+    weights: Value | None = None,
+    has_last_offset: bool = False,
+    padding: int = -1,
+) -> list[Value | None]:
+    """The modes are sum, mean and max. The other results are only for the backward pass."""
+    if has_last_offset or 0 in index.shape or any(map(call.is_used, (1, 2, 3))):
+        raise UnsupportedError
+    f, rows = call.function, call.wide(embedding(call, table, index))
+    if weights:
+        rows = rows * call.wide(weights).unsqueeze(1)
+    starts = ops.scatter(
+        f.full(index.shape, 0, torch.int64), [0], [offsets], 0, f.scalar(1, torch.int64), "add"
+    )
+    bags = index.eq(padding).select(-1, ops.cumulative(starts, "add", 0) - 1)  # -1 is dropped
+
+    def gathered(shape: Sequence[Size], updates: Value, op: str) -> Value:
+        empty = f.full(shape, ops.identity_of(op, rows.dtype), rows.dtype)
+        return ops.scatter(empty, [0], [bags], 0, updates, op)
+
+    y = gathered(call.shape, rows, "maximum" if mode == 2 else "add")
+    if mode:
+        sizes = gathered((call.shape[0], 1), rows.like(1), "add")
+        y = sizes.eq(0).select(0, y / sizes if mode == 1 else y)
+    return [y, None, None, None]

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import torch
 
-from tegula.torch.ops.table import Call, aten, lowers, widened
+from tegula.torch.ops.table import Call, UnsupportedError, aten, lowers, widened
 from tegula.torch.stablehlo import ops
 from tegula.torch.stablehlo.function import Spec
 from tegula.torch.stablehlo.sizes import product
@@ -101,3 +101,17 @@ def _accumulate(op: str, call: Call, x: Value, dim: int) -> Value:
 
 lowers(aten.cumsum.default)(functools.partial(_accumulate, "add"))
 lowers(aten.cumprod.default)(functools.partial(_accumulate, "multiply"))
+
+
+@lowers(aten.histc)
+def histogram(call: Call, x: Value, bins: int = 100, low: float = 0, high: float = 0) -> Value:
+    if low == high:  # the range would come from the data
+        raise UnsupportedError
+    x = x.reshape([x.count]).convert(
+        widened(x.dtype) if x.dtype.is_floating_point else torch.float64
+    )
+    index = ((x - low) * bins / (high - low)).convert(torch.int64).apply("minimum", bins - 1)
+    is_counted = ((x >= low) & (x <= high)).convert(torch.int64)
+    return ops.scatter(
+        call.function.full([bins], 0, torch.int64), [0], [index], 0, is_counted, "add"
+    )
