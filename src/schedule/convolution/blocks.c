@@ -101,8 +101,11 @@ static int64_t staging_bytes(const tg_convolution *c) {
 static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   tg_direct_blocks *d = &c->direct;
   const tg_gemm_kernel *kernel = d->kernel = tg_gemm_kernel_for(c->out.dtype);
-  const int64_t bytes = element_bytes(c),
-                most = T("PB", PANEL_BYTES) / (kernel->panel_columns * bytes);
+  /* With few pixels, time goes to reading weights, and small blocks are fetched just in time. */
+  const int64_t pixels = pixel_count(c), bytes = element_bytes(c);
+  const int64_t block_bytes =
+      T("PB", is_packed && pixels <= 24 ? (pixels <= 12 ? 16 : 32) << 10 : PANEL_BYTES);
+  const int64_t most = block_bytes / (kernel->panel_columns * bytes);
   d->taps_per_segment = tg_merges_taps(c) ? c->x.taps : 1;
   d->segments = tap_count(c) / d->taps_per_segment, d->depth = c->inputs * d->taps_per_segment;
   d->block_depth = d->depth;

@@ -127,9 +127,8 @@ static void add_channels_last(tg_scheduler *s, tg_convolution *c, bool is_frozen
     tg_add_matmul(s, &c->out, &pixels, &filters, is_frozen);
     return;
   }
-  const bool is_depthwise = c->inputs == 1
-                                ? c->groups > 1 && c->outputs < 16
-                                : c->groups >= 8 && c->inputs < 32 && c->outputs <= T("DO", 2);
+  const bool is_depthwise = c->inputs == 1 ? c->groups > 1 && c->outputs < 16
+                                           : c->groups >= 8 && c->inputs < 32 && c->outputs <= 4;
   tg_step *step = is_depthwise            ? add_depthwise(s, c)
                   : tg_has_few_filters(c) ? add_dots(s, c)
                                           : add_product(s, c, is_frozen);
