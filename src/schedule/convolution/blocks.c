@@ -52,7 +52,9 @@ static double direct_cycles(const tg_convolution *c, bool is_frozen) {
   const tg_gemm_kernel *kernel = tg_gemm_kernel_for(c->out.dtype);
   const double steps = (double)c->groups * (double)tap_count(c) * (double)c->inputs / kernel->group;
   const double vectors = steps * vectors_of(kernel, c->outputs);
-  const double cycles = vectors * ((double)pixel_count(c) * 0.53 + (is_frozen ? 0 : 4));
+  /* A panel of one vector waits on loads. */
+  const double each = c->outputs > kernel->lanes ? 0.53 : 0.45 + 0.35 * kernel->group;
+  const double cycles = vectors * ((double)pixel_count(c) * each + (is_frozen ? 0 : 4));
   return with_weights(cycles, vectors * kernel->lanes * kernel->lane_bytes);
 }
 
@@ -77,8 +79,7 @@ int tg_winograd_tile(const tg_convolution *c, bool is_frozen) {
       c->inputs < 16 || c->outputs < 8)
     return 0;
   const int tile = winograd_cycles(c, 2, is_frozen) < winograd_cycles(c, 4, is_frozen) ? 2 : 4;
-  return T("TILE",
-           1.1 * winograd_cycles(c, tile, is_frozen) < direct_cycles(c, is_frozen) ? tile : 0);
+  return 1.1 * winograd_cycles(c, tile, is_frozen) < direct_cycles(c, is_frozen) ? tile : 0;
 }
 
 bool tg_has_few_filters(const tg_convolution *c) {
@@ -104,7 +105,7 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   /* With few pixels, time goes to reading weights, and small blocks are fetched just in time. */
   const int64_t pixels = pixel_count(c), bytes = element_bytes(c);
   const int64_t block_bytes =
-      T("PB", is_packed && pixels <= 24 ? (pixels <= 12 ? 16 : 32) << 10 : PANEL_BYTES);
+      is_packed && pixels <= 24 ? (pixels <= 12 ? 16 : 32) << 10 : PANEL_BYTES;
   const int64_t most = block_bytes / (kernel->panel_columns * bytes);
   d->taps_per_segment = tg_merges_taps(c) ? c->x.taps : 1;
   d->segments = tap_count(c) / d->taps_per_segment, d->depth = c->inputs * d->taps_per_segment;
@@ -114,9 +115,9 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   if (!is_packed && tg_stages_filters(c)) d->block_segments = d->segments;
   if (d->taps_per_segment == 1 && (d->block_segments == 1 || !is_packed))
     d->block_depth = tg_min(d->depth, even_part(d->depth, most / d->block_segments, 16));
-  d->block_pixels = share_rows(pixel_count(c), is_packed ? T("BP", 96) : 768,
+  d->is_panel_major = tap_count(c) * c->outputs > pixels * c->y.stride * c->x.stride;
+  d->block_pixels = share_rows(pixel_count(c), is_packed ? (d->is_panel_major ? 204 : 96) : 768,
                                c->groups * tg_ceil_div(c->outputs, kernel->panel_columns), kernel);
-  d->is_panel_major = tap_count(c) * c->outputs > pixel_count(c) * c->y.stride * c->x.stride;
 
   int64_t used = 0;
   const int64_t segments = d->block_pixels * d->block_segments;
@@ -156,17 +157,15 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
 
   /* Live weights that would be read only once or twice are transformed as they are needed. */
   const int64_t filter_bytes = w->positions * c->inputs * c->outputs * size;
-  const bool is_packed =
-      T("PACKED", is_frozen || tiles > 300 || (tiles > 100 && filter_bytes < 4 << 20));
+  const bool is_packed = is_frozen || tiles > 300 || (tiles > 100 && filter_bytes < 4 << 20);
   const int64_t widest = is_packed                          ? kernel->panel_columns
                          : tiles <= 16 || c->outputs <= 128 ? 32
                                                             : 48;
-  w->block_outputs =
-      even_part(c->outputs, tg_min(T("BO", widest), kernel->panel_columns), kernel->lanes);
-  w->block_inputs = even_part(c->inputs, T("BI", is_packed ? 128 : 48), 16);
-  const int64_t most_tiles = T("BT", !is_packed ? 66 : filter_bytes > 3 << 20 ? 48 : 30);
+  w->block_outputs = even_part(c->outputs, tg_min(widest, kernel->panel_columns), kernel->lanes);
+  w->block_inputs = even_part(c->inputs, is_packed ? 128 : 48, 16);
+  const int64_t most_tiles = !is_packed ? 66 : filter_bytes > 3 << 20 ? 48 : 30;
   w->block_tiles = share_rows(tiles, most_tiles, tg_ceil_div(c->outputs, w->block_outputs), kernel);
-  w->fetches_images = T("FI", is_past_caches(c));
+  w->fetches_images = is_past_caches(c);
   w->input_stride = position_stride(w->block_tiles * w->block_inputs);
   w->filter_stride = position_stride(w->block_inputs * w->block_outputs);
   w->product_stride = position_stride(w->block_tiles * w->block_outputs);
@@ -197,7 +196,7 @@ int64_t tg_block_planes(tg_convolution *c) {
   const tg_gemm_kernel *kernel = p->kernel = tg_gemm_kernel_for(c->out.dtype);
   const int64_t panels = tg_ceil_div(c->y.outputs * c->x.outputs, kernel->panel_columns);
   choose_copies(c, &p->gather, &p->fill);
-  p->block_inputs = even_part(c->inputs, T("PD", 512) / tap_count(c), 1);
+  p->block_inputs = even_part(c->inputs, 512 / tap_count(c), 1);
   p->block_outputs = even_part(
       c->outputs, panels < 16 ? tg_max(96, c->outputs * panels / 16) : 2048, kernel->tile_rows);
   c->method = TG_CONVOLVE_PLANAR, c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
@@ -212,7 +211,7 @@ static void choose_stencil(tg_convolution *c, tg_convolution_method method) {
 
 int64_t tg_block_stencil(tg_convolution *c) {
   tg_stencil_blocks *s = &c->stencil;
-  const int64_t pixels = tg_max(32, T("SB", 32 << 10) / (c->groups * c->inputs * element_bytes(c)));
+  const int64_t pixels = tg_max(32, (32 << 10) / (c->groups * c->inputs * element_bytes(c)));
   choose_stencil(c, TG_CONVOLVE_STENCIL);
   s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, pixels, 4));
   s->fetches = is_past_caches(c);
@@ -222,7 +221,7 @@ int64_t tg_block_stencil(tg_convolution *c) {
 
 int64_t tg_block_planar_stencil(tg_convolution *c) {
   tg_stencil_blocks *s = &c->stencil;
-  const int64_t bytes = element_bytes(c), most = c->inputs > 4 ? T("PS", 512 << 10) : 24 << 10;
+  const int64_t bytes = element_bytes(c), most = c->inputs > 4 ? (512 << 10) : 24 << 10;
   const double height = (double)(c->y.taps - 1) * (double)c->y.dilation + 8 * (double)c->y.stride;
   const double width = (double)(c->x.taps - 1) * (double)c->x.dilation + 256 * (double)c->x.stride;
   if (height * width * (double)(c->inputs * bytes) > 16 << 20) return -1;

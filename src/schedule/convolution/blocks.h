@@ -4,9 +4,6 @@
 
 #include "plan/convolution.h"
 
-#include <stdlib.h>
-#define T(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
-
 /* Whether so much of a panel would be padding that dot products are faster. */
 bool tg_has_few_filters(const tg_convolution *c);
 /* Whether a row of taps should be one segment, as each alone is too shallow. */

@@ -114,7 +114,7 @@ static bool is_pointwise(const tg_convolution *c) {
   for (const tg_slide *slide = &c->y; slide; slide = slide == &c->y ? &c->x : NULL)
     if (slide->taps > 1 || slide->stride > 1 || slide->pad || slide->outputs != slide->inputs)
       return false;
-  return c->groups == 1 && !T("NOMM", 0);
+  return c->groups == 1;
 }
 
 /* Its input and its output are dense. With `is_result`, the output may be given an epilogue. */
@@ -159,7 +159,7 @@ static bool stays_planar(tg_scheduler *s, const tg_op *op, tg_convolution *c) {
 }
 
 static bool add_planar_stencil(tg_scheduler *s, const tg_op *op, tg_convolution *c) {
-  if (c->x.outputs < T("PW", 12) && c->groups * c->inputs >= 8) return false;
+  if (c->x.outputs < 12 && c->groups * c->inputs >= 8) return false;
   tg_convolution trial = *c;
   if (tg_block_planar_stencil(&trial) < 0) return false;
   c->input = tg_operand_view(s, op->operands[0]);
@@ -184,9 +184,7 @@ static bool add_planar(tg_scheduler *s, const tg_op *op, tg_convolution *c, bool
   const int64_t taps = c->y.taps * c->x.taps;
   c->stencil.kind = TG_STENCIL_ONE_WEIGHT;
   if (c->outputs <= (c->inputs == 1 ? 8 : 3) && taps > 1) return add_planar_stencil(s, op, c);
-  if (tg_bytes_of(c->out.dtype) < 4 || taps > 256 || tg_winograd_tile(c, is_frozen) ||
-      T("NOPLANAR", 0))
-    return false;
+  if (tg_bytes_of(c->out.dtype) < 4 || taps > 256 || tg_winograd_tile(c, is_frozen)) return false;
   c->input = tg_operand_view(s, op->operands[0]);
   c->weights = tg_operand_view(s, op->operands[1]);
   if (!tg_has_dense_filters(c)) c->weights = stored_in_order(s, &c->weights, TG_INTS(0, 1, 2, 3));
