@@ -59,18 +59,19 @@ static tg_value *keep_front(tg_builder *b, tg_value *x, int64_t dim, int64_t cou
 }
 
 /* The exact answer is a valid approximation: sort with the call's comparator, and keep the front.
- * The operands are the arrays, an initial value for each and, if it is symbolic, k. */
-static bool replace_approximate_top_k(tg_normaliser *n, const tg_op *op, bool takes_k) {
+ * The operands are the arrays, an initial value for each, k if it is symbolic, and each result's
+ * shape if that is. */
+static bool replace_approximate_top_k(tg_normaliser *n, const tg_op *op) {
   tg_rewriter *r = &n->rewriter;
   tg_builder *b = &r->builder;
   const tg_function *comparator = tg_callee_of(n, op);
   int64_t dim = config_number(op, "reduction_dim");
   int count = op->result_count;
-  if (!comparator || !count || op->operand_count != 2 * count + takes_k || dim < 0 ||
+  if (!comparator || !count || op->operand_count < 2 * count || dim < 0 ||
       dim >= tg_result_type(op)->rank)
     return false;
-  tg_ints k =
-      takes_k ? tg_evaluate_sizes(n, op, 2 * count) : (tg_ints){&tg_result_type(op)->dims[dim], 1};
+  tg_ints shape = op->operand_count > 2 * count ? tg_evaluate_sizes(n, op, op->operand_count - 1)
+                                                : tg_dims(tg_result_type(op));
   tg_values arrays = tg_mapped_values(r, (tg_values){.items = op->operands, .count = count});
   tg_types types = tg_flatten_types(b->scope, arrays);
   tg_op *sort = tg_add_op(b, TG_OP_SORT, arrays, types.count, types.items);
@@ -79,9 +80,9 @@ static bool replace_approximate_top_k(tg_normaliser *n, const tg_op *op, bool ta
   tg_inline_as_region(n, comparator, sort);
   tg_refine_op(b->scope, sort);
   for (int i = 0; i < count; i++)
-    tg_map_value(
-        r, op->results[i],
-        keep_front(b, sort->results[i], dim, k.count ? k.at[0] : -1, op->results[i]->type));
+    tg_map_value(r, op->results[i],
+                 keep_front(b, sort->results[i], dim, dim < shape.count ? shape.at[dim] : -1,
+                            op->results[i]->type));
   return true;
 }
 
@@ -95,8 +96,7 @@ bool tg_replace_custom_call(tg_normaliser *n, const tg_op *op) {
     tg_map_value(r, op->results[0], tg_emit_zeros(&r->builder, tg_result_type(op)));
     return true;
   }
-  bool takes_k = !strcmp(name, "stablehlo.dynamic_approx_top_k");
-  if ((takes_k || !strcmp(name, "ApproxTopK")) && replace_approximate_top_k(n, op, takes_k))
-    return true;
+  if (!strcmp(name, "ApproxTopK") || !strcmp(name, "stablehlo.dynamic_approx_top_k"))
+    return replace_approximate_top_k(n, op);
   return tg_replace_with_chlo(n, op, name);
 }

@@ -196,6 +196,7 @@ tg_module *tg_normalise(tg_scope *scope, const tg_module *module, const tg_funct
   TG_PUSH(scope, result->functions, function);
   copy_block(&n, entry->body, function->body, entry_types(&n, entry, argument_types));
 
+  if (n.has_dynamic) tg_prune(scope, result); /* most shape computations are now unused */
   if (!n.has_quantized) return result;
   /* The rules see expressed types, so stored ones that do not match show only now. */
   tg_verify(scope, result);
