@@ -1,5 +1,6 @@
 #include "ir/print_attrs.h"
 
+#include "ir/card.h"
 #include "ir/spelling.h"
 
 #include <inttypes.h>
@@ -237,6 +238,7 @@ static void print_string(tg_text *text, const tg_op *op, const tg_attr *attr) {
 
 static void print_value(tg_text *text, const tg_op *op, const tg_attr *attr, bool marks_sign) {
   tg_key key = attr->key;
+  if (tg_print_card_attr(text, attr)) return;
   switch (tg_keys[key].kind) {
   case TG_ATTR_INT: {
     const char *type = integer_type(op, key);

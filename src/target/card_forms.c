@@ -94,6 +94,19 @@ static void place_typecast(tg_placer *p, const tg_op *op) {
                tg_converted(p, x, narrowed(op->results[0]), TG_TILES));
 }
 
+/* Signed integers of 8 and 16 bits are unsigned on a card, and so never negative. */
+static void place_abs_or_sign(tg_placer *p, const tg_op *op) {
+  tg_value *x = tiled(p, op, 0);
+  tg_dtype dtype = x->type->dtype;
+  if (!tg_is_unsigned(dtype))
+    remake(p, op, TG_VALUES(x), dtype);
+  else if (op->code == TG_OP_TTNN_ABS)
+    tg_map_value(&p->rewriter, op->results[0], x);
+  else
+    tg_map_value(&p->rewriter, op->results[0],
+                 elementwise(p, TG_OP_TTNN_NE, dtype, TG_VALUES(x, scalar(p, dtype, 0))));
+}
+
 static void place_arange(tg_placer *p, const tg_op *op) {
   tg_dtype dtype = narrowed(op->results[0]);
   /* The reports that have collapsed tiles also count in ui32. */
@@ -223,6 +236,8 @@ void tg_place_card_op(tg_placer *p, const tg_op *op) {
   tg_dtype result = narrowed(op->results[0]);
   switch (op->code) {
   case TG_OP_TTNN_TYPECAST: place_typecast(p, op); break;
+  case TG_OP_TTNN_ABS:
+  case TG_OP_TTNN_SIGN: place_abs_or_sign(p, op); break;
   case TG_OP_TTNN_ARANGE: place_arange(p, op); break;
   case TG_OP_TTNN_PAD: place_pad(p, op); break;
   case TG_OP_TTNN_EMBEDDING: place_embedding(p, op); break;
