@@ -11,8 +11,8 @@ typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Enough independent sums to hide the latency of each. */
-enum { SUMS = 12, STEPS = 1000000, HUGE_PAGE = 2 << 20 };
-#define EACH_SUM _Pragma("GCC unroll 12") for (int i = 0; i < SUMS; i++)
+enum { SUMS = VECTOR_BYTES == 64 ? 20 : 12, STEPS = 1000000, HUGE_PAGE = 2 << 20 };
+#define EACH_SUM _Pragma("GCC unroll 20") for (int i = 0; i < SUMS; i++)
 
 static const size_t memory_bytes = (size_t)1 << 30;
 static char *memory;
