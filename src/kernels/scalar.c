@@ -23,7 +23,8 @@ typedef union cell {
 #define AT(type) (*(type *)(A.address + B.integer))
 
 #define SET_F64(value) TO.F64 = (value)
-#define SET_F32(value) TO.padded = (single_and_zero){(float)(value), 0}
+#define SET_F32(value) \
+  TO.padded = (single_and_zero) { (float)(value), 0 }
 
 #define GO_TO(instruction) \
   i = (instruction);       \
@@ -37,33 +38,38 @@ typedef union cell {
   BITS(name##_I64, value) BITS(name##_I32, (int32_t)(value)) BITS(name##_U32, (uint32_t)(value))
 
 /* NaN wins, and of two zeros the one whose sign is wanted. */
-#define EXTREME(T, wins, sign_operator) \
-  (A.T wins B.T ? A.bits : B.T wins A.T ? B.bits : A.T == B.T ? A.bits sign_operator B.bits : A.T != A.T ? A.bits : B.bits)
+#define EXTREME(T, wins, sign_operator)         \
+  (A.T wins B.T   ? A.bits                      \
+   : B.T wins A.T ? B.bits                      \
+   : A.T == B.T   ? A.bits sign_operator B.bits \
+   : A.T != A.T   ? A.bits                      \
+                  : B.bits)
 
-#define FLOATING(T)                                              \
-  CASE(ADD_##T, SET_##T(A.T + B.T))                              \
-  CASE(SUBTRACT_##T, SET_##T(A.T - B.T))                         \
-  CASE(MULTIPLY_##T, SET_##T(A.T * B.T))                         \
-  CASE(DIVIDE_##T, SET_##T(A.T / B.T))                           \
-  CASE(SQRT_##T, SET_##T(sqrt(A.T)))                             \
-  CASE(MULTIPLY_ADD_##T, SET_##T(A.T * B.T + C.T))               \
-  CASE(MULTIPLY_SUBTRACT_##T, SET_##T(A.T * B.T - C.T))          \
-  CASE(SUBTRACT_PRODUCT_##T, SET_##T(C.T - A.T * B.T))           \
-  CASE(CALL_##T, SET_##T(C.unary(A.T)))                          \
-  CASE(CALL_2_##T, SET_##T(C.binary(A.T, B.T)))                  \
-  CASE(TO_##T, SET_##T(A.integer))                               \
-  BITS(MAXIMUM_##T, EXTREME(T, >, &))                            \
-  BITS(MINIMUM_##T, EXTREME(T, <, |))                            \
-  BITS(EQ_##T, A.T == B.T)                                       \
-  BITS(NE_##T, A.T != B.T)                                       \
-  BITS(LT_##T, A.T < B.T)                                        \
+#define FLOATING(T)                                    \
+  CASE(ADD_##T, SET_##T(A.T + B.T))                    \
+  CASE(SUBTRACT_##T, SET_##T(A.T - B.T))               \
+  CASE(MULTIPLY_##T, SET_##T(A.T *B.T))                \
+  CASE(DIVIDE_##T, SET_##T(A.T / B.T))                 \
+  CASE(SQRT_##T, SET_##T(sqrt(A.T)))                   \
+  CASE(MULTIPLY_ADD_##T, SET_##T(A.T *B.T + C.T))      \
+  CASE(MULTIPLY_SUBTRACT_##T, SET_##T(A.T *B.T - C.T)) \
+  CASE(SUBTRACT_PRODUCT_##T, SET_##T(C.T - A.T * B.T)) \
+  CASE(CALL_##T, SET_##T(C.unary(A.T)))                \
+  CASE(CALL_2_##T, SET_##T(C.binary(A.T, B.T)))        \
+  CASE(TO_##T, SET_##T(A.integer))                     \
+  BITS(MAXIMUM_##T, EXTREME(T, >, &))                  \
+  BITS(MINIMUM_##T, EXTREME(T, <, |))                  \
+  BITS(EQ_##T, A.T == B.T)                             \
+  BITS(NE_##T, A.T != B.T)                             \
+  BITS(LT_##T, A.T < B.T)                              \
   BITS(LE_##T, A.T <= B.T)
 
 static inline int64_t saturate(double x) {
   return x >= 0x1p63 ? INT64_MAX : x >= -0x1p63 ? (int64_t)x : x < 0 ? INT64_MIN : 0;
 }
 
-// NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity): one line an op
+// NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity): one line an
+// op
 int tg_run_scalar_code(const tg_scalar_instruction *code, int at, void *memory, int repeats) {
 #define LABEL(id) &&id,
   static const void *const labels[] = {TG_SCALAR_OPS(LABEL)};

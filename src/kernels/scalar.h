@@ -45,5 +45,6 @@ typedef struct tg_scalar_instruction {
   tg_cell in[4];
 } tg_scalar_instruction;
 
-/* Runs from instruction `at`. Returns -1 at the end, or after `repeats` repeats, where to go on. */
-int tg_run_scalar_code(const tg_scalar_instruction *code, int at, void *cells, int repeats);
+/* Runs from instruction `at`, with its cells in `memory`. Returns -1 at the end or, after `repeats`
+ * repeats, where to go on. */
+int tg_run_scalar_code(const tg_scalar_instruction *code, int at, void *memory, int repeats);

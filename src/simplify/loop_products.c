@@ -26,7 +26,8 @@ static double likely_trips(const tg_op *loop) {
   if (!test || tg_get_int(test, TG_KEY_COMPARISON_DIRECTION) != TG_LT) return 0;
   int i = test->operands[0]->index;
   bool is_known = i < loop->operand_count && condition->arguments.items[i] == test->operands[0] &&
-                  tg_is_integer(test->operands[0]->type->dtype) && read_constant(loop->operands[i], &start) &&
+                  tg_is_integer(test->operands[0]->type->dtype) &&
+                  read_constant(loop->operands[i], &start) &&
                   read_constant(test->operands[1], &limit);
   return is_known ? limit - start : 0;
 }
@@ -36,7 +37,9 @@ static double likely_trips(const tg_op *loop) {
 static const tg_op *entry_of_sequence(const tg_rewriter *r, const tg_value *value) {
   if (tg_made_by(value, TG_OP_RESHAPE)) value = value->op->operands[0];
   const tg_op *slice = tg_made_by(value, TG_OP_DYNAMIC_SLICE);
-  if (!slice || !value->type->rank || value->type->dims[0] != 1 || !tg_mapped(r, slice->operands[0])) return NULL;
+  if (!slice || !value->type->rank || value->type->dims[0] != 1 ||
+      !tg_mapped(r, slice->operands[0]))
+    return NULL;
   const tg_type *whole = tg_operand_type(slice, 0);
   return whole->dims[0] * tg_element_count(value->type) == tg_element_count(whole) ? slice : NULL;
 }
@@ -49,22 +52,29 @@ static tg_ints prepended(int64_t first, tg_ints rest, int64_t *room) {
 
 /* Operand `side` of the dot may be the one that changes; on the right, only if it is a vector. */
 static batched batch_dot(tg_rewriter *r, const tg_op *dot, int side, double trips) {
-  static const tg_key contracting[] = {TG_KEY_LHS_CONTRACTING_DIMENSIONS, TG_KEY_RHS_CONTRACTING_DIMENSIONS};
+  static const tg_key contracting[] = {TG_KEY_LHS_CONTRACTING_DIMENSIONS,
+                                       TG_KEY_RHS_CONTRACTING_DIMENSIONS};
   const tg_op *slice = entry_of_sequence(r, dot->operands[side]);
   tg_value *weights = tg_mapped(r, dot->operands[1 - side]);
   const tg_type *input = tg_operand_type(dot, side), *output = tg_result_type(dot);
   tg_ints summed = tg_get_ints(dot, contracting[side]);
-  if (!slice || !weights || !summed.count || (side && summed.count != input->rank) || input->rank == TG_MAX_RANK || output->rank == TG_MAX_RANK)
+  if (!slice || !weights || !summed.count || (side && summed.count != input->rank) ||
+      input->rank == TG_MAX_RANK || output->rank == TG_MAX_RANK)
     return (batched){0};
-  int64_t steps = tg_operand_type(slice, 0)->dims[0], depth = 1, dims[TG_MAX_RANK], shifted[TG_MAX_RANK];
-  for (int i = 0; i < summed.count; i++) depth *= input->dims[summed.at[i]], shifted[i] = summed.at[i] + 1;
-  if ((double)steps > trips || tg_element_count(input) > MOST_ROWS_A_STEP * depth || tg_byte_count(output) > MOST_BYTES / steps)
+  int64_t steps = tg_operand_type(slice, 0)->dims[0], depth = 1, dims[TG_MAX_RANK],
+          shifted[TG_MAX_RANK];
+  for (int i = 0; i < summed.count; i++)
+    depth *= input->dims[summed.at[i]], shifted[i] = summed.at[i] + 1;
+  if ((double)steps > trips || tg_element_count(input) > MOST_ROWS_A_STEP * depth ||
+      tg_byte_count(output) > MOST_BYTES / steps)
     return (batched){0};
 
   tg_builder *b = &r->builder;
   b->location = dot->location;
-  tg_value *inputs = tg_emit_reshape(b, tg_mapped(r, slice->operands[0]), prepended(steps, tg_dims(input), dims));
-  const tg_type *type = tg_tensor_type(b->scope, output->dtype, prepended(steps, tg_dims(output), dims));
+  tg_value *inputs =
+      tg_emit_reshape(b, tg_mapped(r, slice->operands[0]), prepended(steps, tg_dims(input), dims));
+  const tg_type *type =
+      tg_tensor_type(b->scope, output->dtype, prepended(steps, tg_dims(output), dims));
   tg_op *all = tg_emit_like(b, dot, TG_VALUES(inputs, weights), 1, &type);
   tg_set_ints(b, all, contracting[0], (tg_ints){shifted, summed.count});
   tg_set_ints(b, all, contracting[1], tg_get_ints(dot, contracting[1 - side]));
@@ -93,7 +103,8 @@ static bool batch_products(tg_rewriter *r, const tg_op *op) {
   double trips = likely_trips(op);
   TG_EACH(each, op->regions.items[1]->ops) {
     const tg_op *dot = *each;
-    if (dot->code != TG_OP_DOT_GENERAL || tg_get_ints(dot, TG_KEY_LHS_BATCHING_DIMENSIONS).count) continue;
+    if (dot->code != TG_OP_DOT_GENERAL || tg_get_ints(dot, TG_KEY_LHS_BATCHING_DIMENSIONS).count)
+      continue;
     batched *found = &dots[dot->results[0]->id];
     for (int side = 0; side < 2 && !found->all; side++) *found = batch_dot(r, dot, side, trips);
   }
@@ -112,5 +123,6 @@ static bool has_dot_in_loop(const tg_block *block, bool is_loop) {
 
 const tg_module *tg_batch_loop_products(tg_scope *scope, const tg_module *module) {
   if (!has_dot_in_loop(module->functions.items[0]->body, false)) return module;
-  return tg_rewrite(scope, module, batch_products, TG_NEW_ARRAY(scope, batched, module->value_count));
+  return tg_rewrite(scope, module, batch_products,
+                    TG_NEW_ARRAY(scope, batched, module->value_count));
 }

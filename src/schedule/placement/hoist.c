@@ -25,8 +25,7 @@ static void mark(hoister *h, const tg_buffer *buffer) {
 }
 
 static bool must_stay(const hoister *h, const tg_step *step) {
-  if (step->kind == TG_STEP_WINDOW || tg_is_control_step(step))
-    return true;
+  if (step->kind == TG_STEP_WINDOW || tg_is_control_step(step)) return true;
   if (step->kind == TG_STEP_HOST && tg_has_effect(((const tg_host *)step->detail)->op)) return true;
   TG_EACH(read, step->reads)
     if (varies(h, *read)) return true;

@@ -9,14 +9,25 @@ static double logistic(double x) { return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1
 static double silu(double x) { return x * logistic(x); }
 static double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 
-static double (*const unary_functions[TG_OP_COUNT])(double) = {
-    [TG_OP_TTNN_SIGN] = sign,   [TG_OP_TTNN_CEIL] = ceil,   [TG_OP_TTNN_FLOOR] = floor,
-    [TG_OP_TTNN_ROUND] = rint,  [TG_OP_TTNN_RSQRT] = reciprocal_root, [TG_OP_TTNN_CBRT] = cbrt,
-    [TG_OP_TTNN_EXP] = exp,     [TG_OP_TTNN_EXPM1] = expm1, [TG_OP_TTNN_LOG] = log,
-    [TG_OP_TTNN_LOG1P] = log1p, [TG_OP_TTNN_SIN] = sin,     [TG_OP_TTNN_COS] = cos,
-    [TG_OP_TTNN_TAN] = tan,     [TG_OP_TTNN_TANH] = tanh,   [TG_OP_TTNN_ERF] = erf,
-    [TG_OP_TTNN_ERFC] = erfc,   [TG_OP_TTNN_SIGMOID] = logistic, [TG_OP_TTNN_SILU] = silu,
-    [TG_OP_ROUND_NEAREST_AFZ] = round};
+static double (*const unary_functions[TG_OP_COUNT])(double) = {[TG_OP_TTNN_SIGN] = sign,
+                                                               [TG_OP_TTNN_CEIL] = ceil,
+                                                               [TG_OP_TTNN_FLOOR] = floor,
+                                                               [TG_OP_TTNN_ROUND] = rint,
+                                                               [TG_OP_TTNN_RSQRT] = reciprocal_root,
+                                                               [TG_OP_TTNN_CBRT] = cbrt,
+                                                               [TG_OP_TTNN_EXP] = exp,
+                                                               [TG_OP_TTNN_EXPM1] = expm1,
+                                                               [TG_OP_TTNN_LOG] = log,
+                                                               [TG_OP_TTNN_LOG1P] = log1p,
+                                                               [TG_OP_TTNN_SIN] = sin,
+                                                               [TG_OP_TTNN_COS] = cos,
+                                                               [TG_OP_TTNN_TAN] = tan,
+                                                               [TG_OP_TTNN_TANH] = tanh,
+                                                               [TG_OP_TTNN_ERF] = erf,
+                                                               [TG_OP_TTNN_ERFC] = erfc,
+                                                               [TG_OP_TTNN_SIGMOID] = logistic,
+                                                               [TG_OP_TTNN_SILU] = silu,
+                                                               [TG_OP_ROUND_NEAREST_AFZ] = round};
 
 /* The op for a type, given the first of its run. */
 static tg_scalar_opcode for_type(tg_scalar_opcode first, tg_dtype dtype) {
@@ -27,7 +38,8 @@ static tg_scalar_opcode for_type(tg_scalar_opcode first, tg_dtype dtype) {
 #define TYPED(code, a, b) tg_compute(t, for_type(TG_SCALAR_##code, dtype), a, b, 0)
 #define CONSTANT(bits) tg_constant_cell(t, bits)
 
-static tg_cell call(tg_translator *t, tg_scalar_opcode code, uintptr_t function, tg_cell x, tg_cell y) {
+static tg_cell call(tg_translator *t, tg_scalar_opcode code, uintptr_t function, tg_cell x,
+                    tg_cell y) {
   t->cost += CALL_COST;
   return tg_compute(t, code, x, y, CONSTANT(function));
 }
@@ -69,7 +81,8 @@ static tg_cell wrap(tg_translator *t, tg_dtype dtype, tg_cell x) {
 /* A right shift sees its operand as signed or not, whatever its type. */
 static tg_cell shift_right(tg_translator *t, bool is_signed, tg_dtype dtype, tg_cell x, tg_cell y) {
   tg_scalar_opcode code = is_signed ? TG_SCALAR_SHIFT_RIGHT_SIGNED : TG_SCALAR_SHIFT_RIGHT;
-  if (tg_bytes_of(dtype) == 8 || tg_is_signed(dtype) == is_signed) return tg_compute(t, code, x, y, 0);
+  if (tg_bytes_of(dtype) == 8 || tg_is_signed(dtype) == is_signed)
+    return tg_compute(t, code, x, y, 0);
   return wrap(t, dtype, tg_compute(t, code, wrap(t, is_signed ? TG_I32 : TG_U32, x), y, 0));
 }
 
@@ -80,8 +93,10 @@ static tg_cell integer_op(tg_translator *t, tg_opcode code, tg_dtype dtype, tg_c
   case TG_OP_TTNN_NE: return COMPUTE(NE, x, y);
   case TG_OP_TTNN_LT: return is_signed ? COMPUTE(LT, x, y) : COMPUTE(BELOW, x, y);
   case TG_OP_TTNN_LE: return is_signed ? COMPUTE(LE, x, y) : COMPUTE(NOT_ABOVE, x, y);
-  case TG_OP_TTNN_MAXIMUM: return tg_compute(t, TG_SCALAR_SELECT, integer_op(t, TG_OP_TTNN_LT, dtype, x, y), y, x);
-  case TG_OP_TTNN_MINIMUM: return tg_compute(t, TG_SCALAR_SELECT, integer_op(t, TG_OP_TTNN_LT, dtype, x, y), x, y);
+  case TG_OP_TTNN_MAXIMUM:
+    return tg_compute(t, TG_SCALAR_SELECT, integer_op(t, TG_OP_TTNN_LT, dtype, x, y), y, x);
+  case TG_OP_TTNN_MINIMUM:
+    return tg_compute(t, TG_SCALAR_SELECT, integer_op(t, TG_OP_TTNN_LT, dtype, x, y), x, y);
   case TG_OP_TTNN_LOGICAL_AND:
   case TG_OP_TTNN_BITWISE_AND: return COMPUTE(AND, x, y);
   case TG_OP_TTNN_LOGICAL_OR:
@@ -98,12 +113,16 @@ static tg_cell integer_op(tg_translator *t, tg_opcode code, tg_dtype dtype, tg_c
   case TG_OP_TTNN_MULTIPLY: return TYPED(MULTIPLY_I64, x, y);
   case TG_OP_TTNN_NEG: return TYPED(SUBTRACT_I64, 0, x);
   case TG_OP_TTNN_BITWISE_NOT: return TYPED(SUBTRACT_I64, CONSTANT(UINT64_MAX), x);
-  case TG_OP_TTNN_ABS: return is_signed ? integer_op(t, TG_OP_TTNN_MAXIMUM, dtype, x, TYPED(SUBTRACT_I64, 0, x)) : x;
+  case TG_OP_TTNN_ABS:
+    return is_signed ? integer_op(t, TG_OP_TTNN_MAXIMUM, dtype, x, TYPED(SUBTRACT_I64, 0, x)) : x;
   case TG_OP_TTNN_SIGN:
     y = COMPUTE(NE, x, 0);
     return is_signed ? COMPUTE(OR, y, COMPUTE(SHIFT_RIGHT_SIGNED, x, CONSTANT(63))) : y;
-  case TG_OP_TTNN_DIVIDE: return wrap(t, dtype, is_signed ? COMPUTE(DIVIDE_SIGNED, x, y) : COMPUTE(DIVIDE_UNSIGNED, x, y));
-  case TG_OP_TTNN_FMOD: return is_signed ? COMPUTE(REMAINDER_SIGNED, x, y) : COMPUTE(REMAINDER_UNSIGNED, x, y);
+  case TG_OP_TTNN_DIVIDE:
+    return wrap(t, dtype,
+                is_signed ? COMPUTE(DIVIDE_SIGNED, x, y) : COMPUTE(DIVIDE_UNSIGNED, x, y));
+  case TG_OP_TTNN_FMOD:
+    return is_signed ? COMPUTE(REMAINDER_SIGNED, x, y) : COMPUTE(REMAINDER_UNSIGNED, x, y);
   case TG_OP_TTNN_LOGICAL_LEFT_SHIFT: return TYPED(SHIFT_LEFT_I64, x, y);
   case TG_OP_TTNN_LOGICAL_RIGHT_SHIFT: return shift_right(t, false, dtype, x, y);
   case TG_OP_TTNN_BITWISE_RIGHT_SHIFT: return shift_right(t, true, dtype, x, y);
@@ -129,7 +148,8 @@ static tg_cell convert(tg_translator *t, tg_dtype from, tg_dtype dtype, tg_cell 
   x = COMPUTE(TO_INTEGER, x, 0);
   if (dtype == TG_I64) return x;
   x = apply(t, TG_OP_TTNN_MAXIMUM, TG_I64, x, CONSTANT(dtype == TG_I32 ? (uint64_t)INT32_MIN : 0));
-  return apply(t, TG_OP_TTNN_MINIMUM, TG_I64, x, CONSTANT(dtype == TG_I32 ? INT32_MAX : UINT32_MAX));
+  return apply(t, TG_OP_TTNN_MINIMUM, TG_I64, x,
+               CONSTANT(dtype == TG_I32 ? INT32_MAX : UINT32_MAX));
 }
 
 /* Where element `index` of a result is in an operand that broadcasts to it. */
@@ -147,7 +167,8 @@ static int64_t broadcast_index(const tg_type *operand, const tg_type *result, in
 static int waiting_product(tg_translator *t, const tg_op *op) {
   for (int i = 0; i < 2 && (op->code == TG_OP_TTNN_ADD || op->code == TG_OP_TTNN_SUBTRACT); i++) {
     const tg_place *place = tg_place_of(t, op->operands[i]);
-    if (!place->cells && !place->memory && tg_element_count(tg_operand_type(op, i)) == tg_element_count(tg_result_type(op)))
+    if (!place->cells && !place->memory &&
+        tg_element_count(tg_operand_type(op, i)) == tg_element_count(tg_result_type(op)))
       return i;
   }
   return -1;
@@ -157,14 +178,20 @@ static tg_cell element_of(tg_translator *t, const tg_op *op, int product, const 
   tg_dtype dtype = tg_operand_type(op, 0)->dtype, result = tg_result_type(op)->dtype;
   if (product >= 0) {
     tg_scalar_opcode code = op->code == TG_OP_TTNN_ADD ? TG_SCALAR_MULTIPLY_ADD_F64
-                            : product ? TG_SCALAR_SUBTRACT_PRODUCT_F64 : TG_SCALAR_MULTIPLY_SUBTRACT_F64;
+                            : product                  ? TG_SCALAR_SUBTRACT_PRODUCT_F64
+                                                       : TG_SCALAR_MULTIPLY_SUBTRACT_F64;
     return tg_compute(t, for_type(code, dtype), x[0], x[1], x[2]);
   }
   switch (op->code) {
-  case TG_OP_TTNN_WHERE: return tg_compute(t, TG_SCALAR_SELECT, convert(t, dtype, TG_I1, x[0]), x[1], x[2]);
+  case TG_OP_TTNN_WHERE:
+    return tg_compute(t, TG_SCALAR_SELECT, convert(t, dtype, TG_I1, x[0]), x[1], x[2]);
   case TG_OP_TTNN_TYPECAST: return convert(t, dtype, result, x[0]);
-  case TG_OP_TTNN_BITCAST: return dtype == TG_I32 || result == TG_I32 ? wrap(t, result == TG_I32 ? TG_I32 : TG_U32, x[0]) : x[0];
-  case TG_OP_TTNN_CLAMP_TENSOR: return apply(t, TG_OP_TTNN_MINIMUM, dtype, apply(t, TG_OP_TTNN_MAXIMUM, dtype, x[0], x[1]), x[2]);
+  case TG_OP_TTNN_BITCAST:
+    return dtype == TG_I32 || result == TG_I32 ? wrap(t, result == TG_I32 ? TG_I32 : TG_U32, x[0])
+                                               : x[0];
+  case TG_OP_TTNN_CLAMP_TENSOR:
+    return apply(t, TG_OP_TTNN_MINIMUM, dtype, apply(t, TG_OP_TTNN_MAXIMUM, dtype, x[0], x[1]),
+                 x[2]);
   default: return apply(t, op->code, dtype, x[0], x[1]);
   }
 }
@@ -183,7 +210,8 @@ void tg_translate_elementwise(tg_translator *t, const tg_op *op) {
   tg_cell *cells = tg_put_in_cells(t, op->results[0]);
   for (int64_t i = 0; i < tg_element_count(tg_result_type(op)); i++) {
     tg_cell x[3] = {0};
-    for (int k = 0; k < operands.count; k++) x[k] = inputs[k][broadcast_index(operands.items[k]->type, tg_result_type(op), i)];
+    for (int k = 0; k < operands.count; k++)
+      x[k] = inputs[k][broadcast_index(operands.items[k]->type, tg_result_type(op), i)];
     cells[i] = element_of(t, op, product, x);
   }
   if (unary_functions[op->code]) t->cost_in_steps += CALL_COST_IN_STEPS;
@@ -191,10 +219,13 @@ void tg_translate_elementwise(tg_translator *t, const tg_op *op) {
 
 void tg_translate_reduction(tg_translator *t, const tg_op *op) {
   const tg_type *type = tg_operand_type(op, 0);
-  tg_opcode code = op->code == TG_OP_TTNN_SUM ? TG_OP_TTNN_ADD : op->code == TG_OP_TTNN_PROD ? TG_OP_TTNN_MULTIPLY
-                   : op->code == TG_OP_TTNN_MAX ? TG_OP_TTNN_MAXIMUM : TG_OP_TTNN_MINIMUM;
+  tg_opcode code = op->code == TG_OP_TTNN_SUM    ? TG_OP_TTNN_ADD
+                   : op->code == TG_OP_TTNN_PROD ? TG_OP_TTNN_MULTIPLY
+                   : op->code == TG_OP_TTNN_MAX  ? TG_OP_TTNN_MAXIMUM
+                                                 : TG_OP_TTNN_MINIMUM;
   int64_t kept[TG_MAX_RANK];
-  for (int d = 0; d < type->rank; d++) kept[d] = tg_ints_contain(tg_get_ints(op, TG_KEY_DIM_ARG), d) ? 1 : type->dims[d];
+  for (int d = 0; d < type->rank; d++)
+    kept[d] = tg_ints_contain(tg_get_ints(op, TG_KEY_DIM_ARG), d) ? 1 : type->dims[d];
   const tg_type reduced = {.rank = type->rank, .dims = kept};
   const tg_cell *from = tg_cells_of(t, op->operands[0]);
   tg_cell *cells = tg_put_in_cells(t, op->results[0]);
@@ -211,7 +242,9 @@ void tg_translate_reduction(tg_translator *t, const tg_op *op) {
 void tg_translate_matmul(tg_translator *t, const tg_op *op) {
   const tg_type *type = tg_result_type(op), *left = tg_operand_type(op, 0);
   int64_t rows = type->dims[type->rank - 2], columns = type->dims[type->rank - 1];
-  if (!tg_is_float(type->dtype) || left->dtype != type->dtype || tg_element_count(type) != rows * columns) tg_give_up(t);
+  if (!tg_is_float(type->dtype) || left->dtype != type->dtype ||
+      tg_element_count(type) != rows * columns)
+    tg_give_up(t);
   const tg_cell *a = tg_cells_of(t, op->operands[0]), *b = tg_cells_of(t, op->operands[1]);
   bool turns_a = tg_get_int(op, TG_KEY_TRANSPOSE_LHS), turns_b = tg_get_int(op, TG_KEY_TRANSPOSE_B);
   int64_t depth = tg_element_count(left) / rows;
@@ -219,7 +252,8 @@ void tg_translate_matmul(tg_translator *t, const tg_op *op) {
   for (int64_t k = 0; k < depth; k++)
     for (int64_t i = 0; i < rows * columns; i++) {
       int64_t row = i / columns, column = i % columns;
-      cells[i] = tg_compute(t, for_type(TG_SCALAR_MULTIPLY_ADD_F64, type->dtype), a[turns_a ? k * rows + row : row * depth + k],
+      cells[i] = tg_compute(t, for_type(TG_SCALAR_MULTIPLY_ADD_F64, type->dtype),
+                            a[turns_a ? k * rows + row : row * depth + k],
                             b[turns_b ? column * depth + k : k * columns + column], cells[i]);
     }
 }

@@ -21,7 +21,8 @@ tg_cell tg_constant_cell(tg_translator *t, uint64_t bits) {
   return *(tg_cell *)*slot;
 }
 
-int tg_add_instruction(tg_translator *t, tg_scalar_opcode code, tg_cell to, tg_cell a, tg_cell b, tg_cell c) {
+int tg_add_instruction(tg_translator *t, tg_scalar_opcode code, tg_cell to, tg_cell a, tg_cell b,
+                       tg_cell c) {
   if (t->code.count == MOST_INSTRUCTIONS) tg_give_up(t);
   t->cost++;
   TG_PUSH(t->scope, t->code, (tg_scalar_instruction){code, to, {a, b, c}});
@@ -36,14 +37,19 @@ tg_cell tg_compute(tg_translator *t, tg_scalar_opcode code, tg_cell a, tg_cell b
 
 tg_cell tg_load_cell(tg_translator *t, tg_dtype dtype, tg_cell address, int64_t offset) {
   int bytes = tg_bytes_of(dtype);
-  tg_scalar_opcode code = bytes == 8 ? TG_SCALAR_LOAD_64 : bytes == 1 ? TG_SCALAR_LOAD_8
-                          : dtype == TG_I32 ? TG_SCALAR_LOAD_I32 : TG_SCALAR_LOAD_U32;
+  tg_scalar_opcode code = bytes == 8        ? TG_SCALAR_LOAD_64
+                          : bytes == 1      ? TG_SCALAR_LOAD_8
+                          : dtype == TG_I32 ? TG_SCALAR_LOAD_I32
+                                            : TG_SCALAR_LOAD_U32;
   return tg_compute(t, code, address, tg_constant_cell(t, offset * bytes), 0);
 }
 
-void tg_store_cell(tg_translator *t, tg_dtype dtype, tg_cell address, int64_t offset, tg_cell cell) {
+void tg_store_cell(tg_translator *t, tg_dtype dtype, tg_cell address, int64_t offset,
+                   tg_cell cell) {
   int bytes = tg_bytes_of(dtype);
-  tg_scalar_opcode code = bytes == 8 ? TG_SCALAR_STORE_64 : bytes == 1 ? TG_SCALAR_STORE_8 : TG_SCALAR_STORE_32;
+  tg_scalar_opcode code = bytes == 8   ? TG_SCALAR_STORE_64
+                          : bytes == 1 ? TG_SCALAR_STORE_8
+                                       : TG_SCALAR_STORE_32;
   tg_add_instruction(t, code, 0, address, tg_constant_cell(t, offset * bytes), cell);
 }
 
@@ -68,7 +74,8 @@ tg_cell *tg_put_in_cells(tg_translator *t, const tg_value *value) {
 }
 
 void tg_put_in_memory(tg_translator *t, const tg_value *value, tg_memory *memory) {
-  *tg_place_of(t, value) = (tg_place){NULL, memory, memory->version, tg_dense_view(NULL, value->type->dtype, tg_dims(value->type))};
+  *tg_place_of(t, value) = (tg_place){
+      NULL, memory, memory->version, tg_dense_view(NULL, value->type->dtype, tg_dims(value->type))};
 }
 
 tg_memory *tg_memory_of(tg_translator *t, const tg_value *value) {
@@ -84,6 +91,7 @@ const tg_cell *tg_cells_of(tg_translator *t, const tg_value *value) {
   if (!memory) return place->cells;
   tg_cell *cells = new_list(t, value);
   for (int64_t i = 0; i < tg_element_count(value->type); i++)
-    cells[i] = tg_load_cell(t, value->type->dtype, memory->address, tg_element_offset(&place->view, i));
+    cells[i] =
+        tg_load_cell(t, value->type->dtype, memory->address, tg_element_offset(&place->view, i));
   return cells;
 }

@@ -8,7 +8,8 @@ static void translate_branch(tg_translator *t, const tg_op *op);
 /* Its factors are in cells, which keep their values for as long as it can be used. */
 static bool may_put_off(tg_translator *t, const tg_op *op) {
   if (op->code != TG_OP_TTNN_MULTIPLY || !tg_is_float(tg_result_type(op)->dtype) ||
-      tg_facts_of(t->s, op->results[0])->uses != 1 || tg_memory_of(t, op->operands[0]) || tg_memory_of(t, op->operands[1]))
+      tg_facts_of(t->s, op->results[0])->uses != 1 || tg_memory_of(t, op->operands[0]) ||
+      tg_memory_of(t, op->operands[1]))
     return false;
   tg_cells_of(t, op->operands[0]);
   tg_cells_of(t, op->operands[1]);
@@ -64,11 +65,12 @@ static bool is_pending(const moves *list, tg_cell cell) {
 }
 
 static bool writes_cell(const tg_scalar_instruction *i) {
-  return i->code > TG_SCALAR_REPEAT_IF && (i->code < TG_SCALAR_STORE_64 || i->code > TG_SCALAR_STORE_8);
+  return i->code > TG_SCALAR_REPEAT_IF &&
+         (i->code < TG_SCALAR_STORE_64 || i->code > TG_SCALAR_STORE_8);
 }
 
-/* Has the instruction that computes a move's source write the target instead. It must come after the
- * target's last use, and after any jump since instruction `first`. */
+/* Has the instruction that computes a move's source write the target instead. It must come after
+ * the target's last use, and after any jump since instruction `first`. */
 static void absorb_move(tg_translator *t, moves *list, move m, int first) {
   tg_scalar_instruction *code = t->code.items;
   int at = t->code.count - 1;
@@ -91,7 +93,8 @@ static void move_all(tg_translator *t, moves *list, int first) {
     if (m->from != m->to) absorb_move(t, list, *m, first);
   TG_EACH(m, *list)
     TG_EACH(other, *list)
-      if (other < m && other->to == m->from && other->to != other->from) m->from = tg_compute(t, TG_SCALAR_MOVE, m->from, 0, 0);
+      if (other < m && other->to == m->from && other->to != other->from)
+        m->from = tg_compute(t, TG_SCALAR_MOVE, m->from, 0, 0);
   TG_EACH(m, *list)
     if (m->from != m->to) tg_add_instruction(t, TG_SCALAR_MOVE, m->to, m->from, 0, 0);
 }
@@ -149,15 +152,19 @@ static bool gives_memory(tg_translator *t, const tg_op *op, const tg_memory *mem
 }
 
 /* Goes back to the versions from before a region, which may update only what its op gives. */
-static void restore_versions(tg_translator *t, const tg_op *op, const int *versions, bool may_update) {
+static void restore_versions(tg_translator *t, const tg_op *op, const int *versions,
+                             bool may_update) {
   for (int i = 0; i < t->memories.count; i++) {
     tg_memory *memory = t->memories.items[i];
-    if (memory->version != versions[i] && !(may_update && gives_memory(t, op, memory))) tg_give_up(t);
+    if (memory->version != versions[i] && !(may_update && gives_memory(t, op, memory)))
+      tg_give_up(t);
     memory->version = versions[i];
   }
 }
 
-static void land_here(tg_translator *t, int jump) { t->code.items[jump].to = (tg_cell)t->code.count; }
+static void land_here(tg_translator *t, int jump) {
+  t->code.items[jump].to = (tg_cell)t->code.count;
+}
 
 static void translate_branch(tg_translator *t, const tg_op *op) {
   tg_cell index = *tg_cells_of(t, op->operands[0]);
@@ -167,11 +174,14 @@ static void translate_branch(tg_translator *t, const tg_op *op) {
     const tg_block *region = op->regions.items[r];
     int skip = -1;
     if (r < op->regions.count - 1) {
-      tg_cell is_chosen = op->code == TG_OP_IF ? index : tg_compute(t, TG_SCALAR_EQ, index, tg_constant_cell(t, r), 0);
+      tg_cell is_chosen = op->code == TG_OP_IF
+                              ? index
+                              : tg_compute(t, TG_SCALAR_EQ, index, tg_constant_cell(t, r), 0);
       skip = tg_add_instruction(t, TG_SCALAR_JUMP_UNLESS, 0, is_chosen, 0, 0);
     }
     translate_ops(t, region);
-    for (int k = 0; !r && k < op->result_count; k++) make_room(t, op->results[k], region->results.items[k]);
+    for (int k = 0; !r && k < op->result_count; k++)
+      make_room(t, op->results[k], region->results.items[k]);
     hand_over(t, op, region->results.items, INT32_MAX);
     restore_versions(t, op, versions, true);
     exits[r] = tg_add_instruction(t, TG_SCALAR_JUMP, 0, 0, 0, 0);

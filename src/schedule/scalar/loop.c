@@ -16,12 +16,15 @@ static tg_memory *add_memory(tg_translator *t, const tg_value *source, const tg_
   return memory;
 }
 
-static bool is_small(const tg_value *value) { return tg_element_count(value->type) <= TG_MOST_CARRIED_IN_CELLS; }
+static bool is_small(const tg_value *value) {
+  return tg_element_count(value->type) <= TG_MOST_CARRIED_IN_CELLS;
+}
 
 static void take_in(tg_translator *t, const tg_value *value) {
   tg_place *place = tg_place_of(t, value);
   if (place->cells || place->memory) return;
-  if (value->op && tg_role_of(value->op) == TG_SOURCE && tg_element_count(value->type) <= TG_MOST_CELLS_A_VALUE) {
+  if (value->op && tg_role_of(value->op) == TG_SOURCE &&
+      tg_element_count(value->type) <= TG_MOST_CELLS_A_VALUE) {
     tg_translate_source(t, value->op);
     return;
   }
@@ -61,19 +64,22 @@ static void translate(TG_UNUSED tg_scope *scope, void *context) {
     if (!is_small(result) || !tg_is_needed(t->s, result)) continue;
     tg_cell address = add_memory(t, NULL, result)->address;
     const tg_cell *cells = tg_cells_of(t, result);
-    for (int64_t i = 0; i < tg_element_count(result->type); i++) tg_store_cell(t, result->type->dtype, address, i, cells[i]);
+    for (int64_t i = 0; i < tg_element_count(result->type); i++)
+      tg_store_cell(t, result->type->dtype, address, i, cells[i]);
   }
   tg_add_instruction(t, TG_SCALAR_END, 0, 0, 0, 0);
 }
 
 static void add_loop_step(tg_scheduler *s, const tg_translator *t) {
   tg_scalar_loop *loop = TG_NEW(s->scope, tg_scalar_loop);
-  *loop = (tg_scalar_loop){tg_duplicate(s->scope, t->code.items, t->code.count, sizeof *t->code.items),
-                           tg_duplicate(s->scope, t->cells.items, t->cells.count, sizeof *t->cells.items),
-                           t->code.count, .cell_count = t->cells.count};
+  *loop = (tg_scalar_loop){
+      tg_duplicate(s->scope, t->code.items, t->code.count, sizeof *t->code.items),
+      tg_duplicate(s->scope, t->cells.items, t->cells.count, sizeof *t->cells.items), t->code.count,
+      .cell_count = t->cells.count};
   TG_EACH(each, t->memories) {
     const tg_memory *memory = *each;
-    tg_view view = memory->result ? tg_dense_result(s, memory->result) : tg_dense_operand(s, memory->source);
+    tg_view view =
+        memory->result ? tg_dense_result(s, memory->result) : tg_dense_operand(s, memory->source);
     if (memory->result && memory->source) {
       tg_view initial = tg_operand_view(s, memory->source);
       tg_add_copy(s, &view, &initial);

@@ -7,7 +7,8 @@ static tg_view dense_view_of(const tg_value *value) {
 void tg_translate_source(tg_translator *t, const tg_op *op) {
   tg_dtype dtype = tg_result_type(op)->dtype;
   tg_cell *cells = tg_put_in_cells(t, op->results[0]);
-  const tg_tensor *data = tg_get_tensor(op, op->code == TG_OP_TTNN_FULL ? TG_KEY_FILL_VALUE : TG_KEY_VALUE);
+  const tg_tensor *data =
+      tg_get_tensor(op, op->code == TG_OP_TTNN_FULL ? TG_KEY_FILL_VALUE : TG_KEY_VALUE);
   for (int64_t i = 0; i < tg_element_count(tg_result_type(op)); i++) {
     uint64_t bits = 0;
     if (data) {
@@ -16,7 +17,9 @@ void tg_translate_source(tg_translator *t, const tg_op *op) {
       bits = (uint64_t)tg_get_int(op, TG_KEY_START) + (uint64_t)i * tg_get_int(op, TG_KEY_STEP);
       if (tg_is_float(dtype)) bits = tg_encode_float(dtype, (double)(int64_t)bits);
     }
-    cells[i] = tg_constant_cell(t, dtype == TG_I32 ? (uint64_t)(int32_t)bits : dtype == TG_U32 ? (uint32_t)bits : bits);
+    cells[i] = tg_constant_cell(t, dtype == TG_I32   ? (uint64_t)(int32_t)bits
+                                   : dtype == TG_U32 ? (uint32_t)bits
+                                                     : bits);
   }
 }
 
@@ -57,7 +60,8 @@ static addressed copy_to_run(tg_translator *t, const tg_value *value) {
   addressed run = {dense_view_of(value), TG_CELL_OF_CELLS};
   run.view.dtype = TG_U64;
   run.view.offset = t->cells.count;
-  for (int64_t i = 0; i < tg_view_count(&run.view); i++) tg_compute(t, TG_SCALAR_MOVE, from[i], 0, 0);
+  for (int64_t i = 0; i < tg_view_count(&run.view); i++)
+    tg_compute(t, TG_SCALAR_MOVE, from[i], 0, 0);
   return run;
 }
 
@@ -67,17 +71,21 @@ static addressed address_of(tg_translator *t, const tg_value *value) {
 }
 
 /* Narrows one dimension to `size` elements, from an index that is clamped. */
-static void narrow(tg_translator *t, addressed *a, int dim, int64_t size, tg_dtype index_dtype, tg_cell index) {
+static void narrow(tg_translator *t, addressed *a, int dim, int64_t size, tg_dtype index_dtype,
+                   tg_cell index) {
   tg_cell limit = tg_constant_cell(t, a->view.dims[dim] - size);
   a->view.dims[dim] = size;
   if (!limit || !index) return;
-  if (index_dtype == TG_U64) index = tg_compute(t, TG_SCALAR_SELECT, tg_compute(t, TG_SCALAR_BELOW, index, limit, 0), index, limit);
+  if (index_dtype == TG_U64)
+    index = tg_compute(t, TG_SCALAR_SELECT, tg_compute(t, TG_SCALAR_BELOW, index, limit, 0), index,
+                       limit);
   tg_cell stride = tg_constant_cell(t, a->view.strides[dim] * tg_bytes_of(a->view.dtype));
   a->address = tg_compute(t, TG_SCALAR_INDEX, a->address, index, limit);
   t->code.items[t->code.count - 1].in[3] = stride;
 }
 
-static void narrow_all(tg_translator *t, addressed *a, const tg_type *part, tg_value *const *indices) {
+static void narrow_all(tg_translator *t, addressed *a, const tg_type *part,
+                       tg_value *const *indices) {
   for (int d = 0; d < part->rank; d++)
     narrow(t, a, d, part->dims[d], indices[d]->type->dtype, *tg_cells_of(t, indices[d]));
 }

@@ -59,12 +59,15 @@ static void write_branch(writer *w, int depth, int index) {
 
 static void write_loop(writer *w, int depth) {
   int v = new_names(w, CARRIED), a = new_names(w, CARRIED);
-  tg_print(&w->text, "%%i%d, %%v%d, %%v%d, %%v%d = stablehlo.while(%%i%d = %%zero", v, v, v + 1, v + 2, a);
+  tg_print(&w->text, "%%i%d, %%v%d, %%v%d, %%v%d = stablehlo.while(%%i%d = %%zero", v, v, v + 1,
+           v + 2, a);
   for (int i = 0; i < CARRIED; i++) tg_print(&w->text, ", %%v%d = %%v%d", a + i, pick(w));
-  tg_print(&w->text, ") : $S, $M, $M, $M cond {\n"
+  tg_print(&w->text,
+           ") : $S, $M, $M, $M cond {\n"
            "%%more%d = stablehlo.compare %s, %%i%d, %%i0 : ($S, $S) -> tensor<i1>\n"
            "stablehlo.return %%more%d : tensor<i1>\n} do {\n"
-           "%%next%d = stablehlo.add %%i%d, %%one : $S\n", a, below(w, 2) ? "LT" : "LE", a, a, a, a);
+           "%%next%d = stablehlo.add %%i%d, %%one : $S\n",
+           a, below(w, 2) ? "LT" : "LE", a, a, a, a);
   show(w, a, CARRIED);
   write_region(w, depth, a, tg_format(w->text.scope, "%%next%d, ", a), "$S, ");
   tg_print(&w->text, "\n");
@@ -85,17 +88,21 @@ static void write_plain_op(writer *w, int index) {
       "%v$V = stablehlo.dynamic_update_slice %v$A, %s$V, %i0, %zero : ($M, $R, $S, $S) -> $M\n",
       "%at$V = stablehlo.reshape %i$I : ($S) -> tensor<1x1xi32>\n"
       "%r$V = stablehlo.slice %v$B [2:3, 0:$N] : ($M) -> $R\n"
-      "%v$V = \"stablehlo.scatter\"(%v$A, %at$V, %r$V) <{scatter_dimension_numbers = #stablehlo.scatter<\n"
-      "  update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({\n"
+      "%v$V = \"stablehlo.scatter\"(%v$A, %at$V, %r$V) <{scatter_dimension_numbers = "
+      "#stablehlo.scatter<\n"
+      "  update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], "
+      "index_vector_dim = 1>}> ({\n"
       "^bb0(%a: $S, %b: $S):\n%c = stablehlo.add %a, %b : $S\nstablehlo.return %c : $S\n"
       "}) : ($M, tensor<1x1xi32>, $R) -> $M\n",
   };
   tg_scope *scope = w->text.scope;
   const char *numbers[5];
   int v = new_names(w, 1);
-  for (int i = 0; i < 5; i++) numbers[i] = tg_format(scope, "%d", i == 0 ? v : i == 1 ? index : pick(w));
-  tg_print(&w->text, "%s", FILL(scope, forms[below(w, TG_COUNT_OF(forms))], 'V', numbers[0], 'I', numbers[1],
-                                'A', numbers[2], 'B', numbers[3], 'C', numbers[4]));
+  for (int i = 0; i < 5; i++)
+    numbers[i] = tg_format(scope, "%d", i == 0 ? v : i == 1 ? index : pick(w));
+  tg_print(&w->text, "%s",
+           FILL(scope, forms[below(w, TG_COUNT_OF(forms))], 'V', numbers[0], 'I', numbers[1], 'A',
+                numbers[2], 'B', numbers[3], 'C', numbers[4]));
   show(w, v, 1);
 }
 
@@ -115,14 +122,17 @@ static void write_ops(writer *w, int depth, int index) {
 static const char *random_text(tg_scope *scope, uint64_t seed) {
   writer w = {{.scope = scope}, seed << 32, .names = CARRIED};
   show(&w, 0, CARRIED);
-  tg_print(&w.text, "func.func @main(%%v0: $M {tf.aliasing_output = 0 : i32}, %%v1: $M {tf.aliasing_output = 1 : i32},\n"
+  tg_print(&w.text,
+           "func.func @main(%%v0: $M {tf.aliasing_output = 0 : i32}, %%v1: $M {tf.aliasing_output "
+           "= 1 : i32},\n"
            "    %%v2: $M, %%i0: $S) -> ($M, $M, $M) {\n"
            "%%zero = stablehlo.constant dense<0> : $S\n%%one = stablehlo.constant dense<1> : $S\n");
   write_ops(&w, 0, 0);
   tg_print(&w.text, "return ");
   write_picks(&w);
   tg_print(&w.text, " : $M, $M, $M\n}");
-  const char *text = FILL(scope, w.text.data, 'M', "tensor<$Nx$Nxi32>", 'R', "tensor<1x$Nxi32>", 'S', "tensor<i32>");
+  const char *text = FILL(scope, w.text.data, 'M', "tensor<$Nx$Nxi32>", 'R', "tensor<1x$Nxi32>",
+                          'S', "tensor<i32>");
   return FILL(scope, text, 'N', seed % 2 ? "17" : "33");
 }
 
@@ -130,17 +140,20 @@ static void check_seed(tg_scope *scope, void *seed) {
   trial t = start_trial(scope, random_text(scope, *(uint64_t *)seed), -99, 99);
   *(int32_t *)t.inputs[3].data = (int32_t)(*(uint64_t *)seed / 2 % 4);
   const tg_array *wanted = run_trial(&t, (tg_options){.reference = true});
-  tg_options frozen = {.weights = &(tg_weight){.position = 2, .array = t.inputs[2]}, .weight_count = 1};
+  tg_options frozen = {.weights = &(tg_weight){.position = 2, .array = t.inputs[2]},
+                       .weight_count = 1};
   tg_array *outputs = run_trial(&t, frozen);
   expect_same(&t, outputs, wanted, 0);
   outputs[0] = t.inputs[0], outputs[1] = t.inputs[1];
-  assert_int_equal(tg_run(compile_trial(&t, (tg_options){0}), t.inputs, 4, outputs, CARRIED), TG_OK);
+  assert_int_equal(tg_run(compile_trial(&t, (tg_options){0}), t.inputs, 4, outputs, CARRIED),
+                   TG_OK);
   expect_same(&t, outputs, wanted, 0);
 }
 
 TEST(merged_buffers_give_the_reference_results) {
   const char *count = getenv("TEGULA_SEED_COUNT");
-  for (uint64_t seed = 0; seed < (count ? strtoull(count, NULL, 10) : 400); seed++) run_in_scope(check_seed, &seed);
+  for (uint64_t seed = 0; seed < (count ? strtoull(count, NULL, 10) : 400); seed++)
+    run_in_scope(check_seed, &seed);
 }
 
 int main(void) {

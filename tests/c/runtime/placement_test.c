@@ -111,10 +111,12 @@ TEST(products_of_each_row_with_the_same_weights_are_made_before_the_loop) {
   static const char *const products[] = {
       "%p = stablehlo.dot_general %row, %y, contracting_dims = [1] x [1] : ($R, $M) -> $R\n",
       "%v = stablehlo.reshape %row : ($R) -> tensor<64xi32>\n"
-      "%w = stablehlo.dot_general %y, %v, contracting_dims = [0] x [0] : ($M, tensor<64xi32>) -> tensor<64xi32>\n"
+      "%w = stablehlo.dot_general %y, %v, contracting_dims = [0] x [0] : ($M, tensor<64xi32>) -> "
+      "tensor<64xi32>\n"
       "%p = stablehlo.reshape %w : (tensor<64xi32>) -> $R\n"};
   for (size_t i = 0; i < TG_COUNT_OF(products); i++) {
-    const char *body = FILL(scope, READ_ROW("row", "x") "$P" WRITE_ROW("c", "a", "p", "i"), 'P', products[i]);
+    const char *body =
+        FILL(scope, READ_ROW("row", "x") "$P" WRITE_ROW("c", "a", "p", "i"), 'P', products[i]);
     trial t = loop_trial(scope, "64", body, "%c, %b");
     assert_false(body_touches_matrix(&t));
     assert_int_equal(count_steps(body_of(&t), "matmul"), 0);
