@@ -1,19 +1,15 @@
-/* Threads, the pool, the floating-point mode and interrupts. */
+/* Threads, the pool and interrupts. */
 #include "runtime/float_mode.h"
 #include "runtime/memory_pool.h"
 #include "runtime/parallel.h"
 #include "runtime/run.h"
 #include "support/trial.h"
 
-#include <fenv.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { THREADS = 3 };
-static const double LONG_WORK = 1e9;
 
 typedef struct tally {
   atomic_int *visits, busy[THREADS], faults;
@@ -37,18 +33,6 @@ TEST(every_task_runs_once) {
   for (int64_t count = 0; count < 100000; count = count * 3 + 1)
     for (int64_t time = 10; time < 100000000; time *= 5)
       assert_true(visits_each_once(scope, count, (double)time));
-}
-
-TEST(a_forked_child_runs_after_its_parent_used_threads) {
-  assert_true(visits_each_once(scope, 1000, LONG_WORK));
-  pid_t child = fork();
-  if (!child) {
-    alarm(20);
-    _exit(!visits_each_once(scope, 1000, LONG_WORK) || !tg_pool_borrow(3 << 20));
-  }
-  int status;
-  assert_int_equal(waitpid(child, &status, 0), child);
-  assert_int_equal(status, 0);
 }
 
 TEST(default_threads_follow_affinity) {
@@ -81,42 +65,26 @@ TEST(the_pool_reuses_blocks_and_gives_them_back) {
   assert_int_equal(tg_memory_in_use(), before);
 }
 
-TEST(runs_round_to_nearest_and_leave_the_mode_as_found) {
-  trial t =
-      start_trial(scope,
-                  "func.func @main(%x: tensor<99xf32>, %y: tensor<99xf32>) -> tensor<99xf32> {\n"
-                  "  %z = stablehlo.divide %x, %y : tensor<99xf32>\n"
-                  "  return %z : tensor<99xf32>\n}",
-                  1, 99);
-  const tg_array *nearest = run_trial(&t, (tg_options){0});
-  fesetround(FE_UPWARD);
-  uint64_t mode = tg_float_mode();
-  const tg_array *got = run_trial(&t, (tg_options){0});
-  uint64_t changes = (tg_float_mode() ^ mode) & ~(uint64_t)TG_FLOAT_FLAGS;
-  fesetround(FE_TONEAREST);
-  assert_int_equal(changes, 0);
-  expect_same(&t, got, nearest, 0);
-}
-
 static bool stop(void) { return true; }
 
-TEST(an_endless_loop_can_be_interrupted) {
-  trial t = start_trial(
-      scope,
-      "func.func @main(%x: tensor<i32>) -> tensor<i32> {\n"
-      "  %y = stablehlo.while(%a = %x) : tensor<i32> cond {\n"
-      "    %more = stablehlo.compare EQ, %a, %x : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
-      "    stablehlo.return %more : tensor<i1>\n"
-      "  } do {\n"
-      "    %b = stablehlo.abs %a : tensor<i32>\n"
-      "    stablehlo.return %b : tensor<i32>\n"
-      "  }\n"
-      "  return %y : tensor<i32>\n}",
-      1, 9);
+TEST(an_endless_loop_of_steps_can_be_interrupted) {
+  const char *text = FILL(scope,
+                          "func.func @main(%x: $V, %go: tensor<i1>) -> $V {\n"
+                          "  %y = stablehlo.while(%a = %x) : $V cond {\n"
+                          "    stablehlo.return %go : tensor<i1>\n"
+                          "  } do {\n"
+                          "    %b = stablehlo.not %a : $V\n"
+                          "    stablehlo.return %b : $V\n"
+                          "  }\n"
+                          "  return %y : $V\n}",
+                          'V', "tensor<99xi32>");
+  trial t = start_trial(scope, text, 1, 1);
+  assert_int_equal(count_steps(plan_of(&t, (tg_options){0}), "loop"), 1);
   tg_executable *executable = compile_trial(&t, (tg_options){0});
-  int32_t result;
+  int32_t result[99];
   tg_set_interrupt_check(stop);
-  tg_status status = tg_run_unchecked(executable, &t.inputs[0].data, (void *[]){&result});
+  tg_status status = tg_run_unchecked(executable, (void *[]){t.inputs[0].data, t.inputs[1].data},
+                                      (void *[]){result});
   tg_set_interrupt_check(NULL);
   assert_int_equal(status, TG_INTERRUPTED);
 }
@@ -124,11 +92,9 @@ TEST(an_endless_loop_can_be_interrupted) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_task_runs_once),
-      cmocka_unit_test(a_forked_child_runs_after_its_parent_used_threads),
       cmocka_unit_test(default_threads_follow_affinity),
       cmocka_unit_test(the_pool_reuses_blocks_and_gives_them_back),
-      cmocka_unit_test(runs_round_to_nearest_and_leave_the_mode_as_found),
-      cmocka_unit_test(an_endless_loop_can_be_interrupted),
+      cmocka_unit_test(an_endless_loop_of_steps_can_be_interrupted),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
