@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,5 +64,9 @@ static void find_quota(void) {
 int tg_default_threads(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, find_quota);
-  return (int)tg_clamp(omp_get_num_procs(), 1, quota);
+  /* OpenMP's count may be an old one, but only it knows the rest if it has bound this thread. */
+  cpu_set_t cpus;
+  bool is_known =
+      omp_get_proc_bind() == omp_proc_bind_false && !sched_getaffinity(0, sizeof cpus, &cpus);
+  return (int)tg_clamp(is_known ? CPU_COUNT(&cpus) : omp_get_num_procs(), 1, quota);
 }

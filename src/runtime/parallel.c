@@ -96,6 +96,7 @@ static __attribute__((noinline)) int64_t share_out(int workers, int64_t count, d
 static _Thread_local struct {
   int64_t last_shared, last_declined, alone_until;
   double declined; /* work in the present burst that was not shared */
+  bool was_late;   /* once may be chance */
 } history;
 
 /* Sleeping workers are left alone until a burst of work has grown long enough to need them, so a
@@ -119,7 +120,9 @@ static bool try_sharing(int workers, int64_t count, double nanoseconds, tg_task 
   history.last_shared = tg_nanoseconds_now();
   /* OpenMP waits even for workers that did nothing, which on a busy machine takes a time slice. */
   int64_t waited = history.last_shared - start - time_alone;
-  if (time_alone && waited > NANOSECONDS_LATE)
+  bool was_late = history.was_late;
+  history.was_late = time_alone && waited > NANOSECONDS_LATE;
+  if (was_late && history.was_late)
     history.alone_until = history.last_shared + PATIENCE * tg_min(waited, 16L * NANOSECONDS_LATE);
   return true;
 }
