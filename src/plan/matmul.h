@@ -31,7 +31,8 @@ typedef struct tg_matmul {
   int64_t dot_columns; /* those that go through the depth together */
   /* In scratch, panels come first, and then sums that wait for the next block of depth. */
   int64_t sums_offset;
-  double nanoseconds;
+  /* On one thread; and the least that repays waking others. */
+  double nanoseconds, sharing_nanoseconds;
 
   tg_view product; /* `out` in the op's own shape */
 } tg_matmul;

@@ -1,5 +1,6 @@
 /* Dividing a matmul into blocks, and feeding each to the product kernels. */
 #include "plan/matmul.h"
+#include "plan/nest.h"
 #include "runtime/finish.h"
 #include "runtime/parallel.h"
 
@@ -297,16 +298,16 @@ static void balance(const tg_matmul *m, int64_t threads, matmul_run *run) {
 }
 
 void tg_run_matmul(const tg_step *step, tg_frame *frame) {
-  enum { WORTH_SHARING_NANOSECONDS = 4000 };
   const tg_matmul *m = step->detail;
   matmul_run run = {step, frame, 1, 1};
   if (m->rows > m->block_rows) run.row_blocks = tg_ceil_div(m->rows, m->block_rows);
   if (m->columns > m->block_columns) run.column_blocks = tg_ceil_div(m->columns, m->block_columns);
-  bool is_shared = frame->threads > 1 && m->nanoseconds >= WORTH_SHARING_NANOSECONDS;
+  const double nanoseconds = m->nanoseconds + (step->epilogue ? step->epilogue->nanoseconds : 0);
+  bool is_shared = frame->threads > 1 && nanoseconds >= m->sharing_nanoseconds;
   if (is_shared) balance(m, frame->threads, &run);
   int64_t tasks = m->batches * run.row_blocks * run.column_blocks;
   if (is_shared)
-    tg_parallel_for(frame, tasks, m->nanoseconds, run_blocks, &run);
+    tg_parallel_for(frame, tasks, nanoseconds, run_blocks, &run);
   else
     run_blocks(&run, 0, tasks, 0);
 }

@@ -3,6 +3,8 @@
 
 #include "plan/matmul.h"
 
+#include <math.h>
+
 enum {
   /* What a block of the right operand may take of the second-level cache, beside the next one. */
   BLOCK_BYTES = 256 << 10,
@@ -195,6 +197,14 @@ static double estimate_nanoseconds(const tg_matmul *m) {
   return (double)m->batches * (20 + ((double)m->rows + 2) * vectors * (steps + 4) / 7);
 }
 
+/* A small left operand and result are in the caller's cache, and would have to cross to another
+ * core. Large ones are spread over the cores already. */
+static double estimate_cost_of_sharing(const tg_matmul *m) {
+  double bytes =
+      (double)(m->batches * m->rows) * (double)(m->depth + m->columns) * m->kernel->element_bytes;
+  return 4000 + fmin(bytes / 6, 10000);
+}
+
 /* The product as [batch..., rows, columns]. */
 static tg_view as_matrices(const tg_view *product, const tg_view *left, const tg_view *right) {
   tg_view shape = *left;
@@ -224,6 +234,7 @@ static void add_steps(tg_scheduler *s, const tg_view *product, const tg_view *le
   m->method = choose_method(m, is_right_frozen);
   choose_blocks(m);
   m->nanoseconds = estimate_nanoseconds(m);
+  m->sharing_nanoseconds = estimate_cost_of_sharing(m);
   if (m->method == TG_MATMUL_PREPACKED || m->method == TG_MATMUL_STREAMED) m->right = prepack(s, m);
 
   tg_step *step = tg_add_step(s, TG_STEP_MATMUL, m);
