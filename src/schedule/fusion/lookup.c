@@ -130,7 +130,8 @@ void tg_meet_by_looking_up(tg_scheduler *s, tg_node *demand, const tg_op *op) {
     if (row.step[l] && row.axis[l] == last) {
       along_row.axis[l] = 1;
       along_row.step[l] = row.step[l];
-      row.step[l] = row.axis[l] = 0;
+      row.step[l] = 0;
+      row.axis[l] = 0;
     }
   tg_index_map *column = tg_share_map(s, demand->nest, &along_row);
   tg_index_map *index = tg_share_map(s, demand->nest, &row);
