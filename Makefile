@@ -32,6 +32,7 @@ bench: setup
 
 tables: setup
 	PYTHONPATH=python:tests/python $(PYTHON) -m mission.tables
+	$(PYTHON) tests/python/lowering/ops_page.py
 
 lint: setup
 	@scripts/setup lint

@@ -37,8 +37,7 @@ static bool is_brief(const tg_plan *plan) {
   double flops = 0, bytes = 0;
   TG_EACH(each, plan->steps) {
     const tg_step *step = *each;
-    if (tg_is_control_step(step) || step->kind == TG_STEP_HOST)
-      return false;
+    if (tg_is_control_step(step) || step->kind == TG_STEP_HOST) return false;
     flops += step->flops;
     bytes += step->bytes;
   }
