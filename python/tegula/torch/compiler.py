@@ -14,7 +14,7 @@ import tegula
 from tegula.torch.assemble import assemble
 from tegula.torch.decompositions import decompositions
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "freeze": False,
     "fallback": True,
     "threads": None,

@@ -17,6 +17,7 @@ import tegula
 from tegula._core import save_file
 from tegula.torch.decompositions import decompositions
 from tegula.torch.ops.table import UnsupportedError, aten, find_lowering
+from tegula.torch.stablehlo.value import Value
 from tegula.torch.tensors import spec_of
 from tegula.torch.translate import Translation, op_name
 
@@ -92,7 +93,7 @@ class _Exporter:
         )
         if names := sorted(set(map(op_name, translation.unsupported))):
             raise tegula.Error(f"cannot export: no lowering for this use of {', '.join(names)}")
-        specs, results = self.program.graph_signature.output_specs, []
+        specs, results = self.program.graph_signature.output_specs, list[Value]()
         for spec in sorted(specs, key=lambda s: s.kind != OutputKind.USER_OUTPUT):
             node = self.nodes.get(spec.arg.name)
             if node is None or not isinstance(node.meta.get("val"), torch.Tensor):
@@ -107,10 +108,15 @@ class _Exporter:
 
 
 def to_program(
-    model: torch.nn.Module, example_inputs: ExampleInputs, **options: Any
+    model: torch.nn.Module,
+    example_inputs: ExampleInputs,
+    dynamic_shapes: Any = None,
+    **options: Any,
 ) -> tuple[str, dict[str, torch.Tensor], list[torch.Tensor]]:
     """The model as StableHLO text, its weights by name, and examples of the program's inputs."""
-    program, examples = _capture(model, example_inputs, options)
+    program, examples = _capture(
+        model, example_inputs, {"dynamic_shapes": dynamic_shapes, **options}
+    )
     exporter = _Exporter(program)
     exporter.declare_arguments(examples)
     return exporter.write(), exporter.weights, exporter.inputs

@@ -12,6 +12,9 @@ from torch.fx import Node
 import tegula
 from tegula._core import Program as CoreProgram
 from tegula.torch.program import Number, Program, inverse, layout_of
+from tegula.torch.stablehlo.function import Spec
+from tegula.torch.tensors import spec_of
+from tegula.torch.translate import op_name
 
 counts: Counter[str] = Counter()
 """How many "programs" have been compiled in this process, and how many "runs" they have had."""
@@ -33,6 +36,11 @@ class Runner:
         layouts = dict(enumerate(map(layout_of, program.tensors)))
         self._permuted = {i: order for i, order in layouts.items() if order != sorted(order)}
         self._outputs = [(layout_of(node), node.meta["val"].dtype) for node in program.outputs]
+        self._unguarded = [
+            (i, op_name(node), spec_of(node.meta["val"]))
+            for i, node in enumerate(program.tensors)
+            if node.op != "placeholder"
+        ]
         self._executables: dict[tuple[int, ...], tuple[tegula.Executable, list[Any] | None]] = {}
 
     def _compile(self, key: tuple[int, ...], tensors: Sequence[Any], views: Sequence[Any]) -> None:
@@ -51,6 +59,8 @@ class Runner:
         ]
 
     def run(self, tensors: Sequence[torch.Tensor], numbers: Sequence[Any]) -> list[torch.Tensor]:
+        for i, name, spec in self._unguarded:
+            _require(tensors[i], name, spec)
         views = list(tensors)
         for i, order in self._permuted.items():
             views[i] = views[i].permute(order)
@@ -78,6 +88,22 @@ class Runner:
             if inputs[at] is not views[i]:
                 views[i].detach().copy_(inputs[at])
         return outputs
+
+
+def _require(tensor: torch.Tensor, name: str, spec: Spec) -> None:
+    """Dynamo guards a graph's inputs, but nothing holds an eager op to what it was traced as."""
+    sizes = zip(tensor.shape, spec.shape, strict=False)
+    has_shape = all(size == traced for size, traced in sizes if isinstance(traced, int))
+    if not (
+        has_shape
+        and tensor.dim() == len(spec.shape)
+        and tensor.dtype == spec.dtype
+        and tensor.is_cpu
+    ):
+        raise tegula.Error(
+            f"{name} gave {tensor.dtype}{list(tensor.shape)} on {tensor.device}, "
+            f"but was traced as {spec.dtype}{list(spec.shape)} on the CPU"
+        )
 
 
 def _forget(reference: weakref.ref[Runner], key: tuple[int, ...]) -> None:

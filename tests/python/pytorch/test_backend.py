@@ -211,6 +211,17 @@ def test_sizes_that_depend_on_data():
         check(lambda x: (x[x > 0] * 2).exp().sum() + x, x, fallback=True)
 
 
+@pytest.mark.filterwarnings("ignore:Tegula has no lowering")
+def test_an_eager_op_that_belies_its_traced_shape_is_caught():
+    @torch.library.custom_op("tegula_test::shorten", mutates_args=())
+    def shorten(x: torch.Tensor) -> torch.Tensor:
+        return x[:1].clone()
+
+    shorten.register_fake(torch.empty_like)
+    with pytest.raises(tegula.Error, match=r"shorten gave torch.float32\[1\]"):
+        compiled(lambda x: shorten(x) + 1, fallback=True)(torch.ones(9))
+
+
 def test_unknown_options_are_refused():
     with pytest.raises(Exception, match="unknown option 'frozen'"):
         compiled(torch.sin, frozen=True)(torch.ones(2))

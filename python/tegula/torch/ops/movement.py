@@ -88,7 +88,8 @@ def cat(call: Call, tensors: Sequence[Value], dim: int = 0) -> Value:
 @lowers(aten.repeat)
 def repeat(_: Call, x: Value, repeats: Sequence[Size]) -> Value:
     sizes = (1,) * (len(repeats) - x.rank) + x.shape
-    shape, dims = [], []
+    shape: list[Size] = []
+    dims = []
     for times, size in zip(repeats, sizes, strict=True):
         shape += [size] if times == 1 else [times, size]
         dims.append(len(shape) - 1)

@@ -35,9 +35,13 @@ class Axis:
         return self.padding, tidy(sympy.Max(self.padding, self.reach - self.size - self.padding))
 
 
+def _pooled_rank(call: Call) -> int:
+    return 3 if "3d" in str(call.node.target) else 2
+
+
 def _axes(call: Call, source: Shape, result: Shape, *lists: Sequence[Size] | int) -> list[Axis]:
     """`lists` are the window, strides, padding and perhaps dilations."""
-    count = 3 if "3d" in str(call.node.target) else 2
+    count = _pooled_rank(call)
     window, strides, *rest = lists
     columns = [per_dimension(each, count) for each in (window, strides or window, *rest)]
     pooled = zip(source[-count:], result[-count:], *columns, strict=True)
@@ -77,8 +81,7 @@ def max_pool(
 ) -> list[Value | None]:
     axes = _axes(call, x.shape, call.shape, window, strides, padding, dilations)
     peaks = _pool(x, "maximum", axes)
-    count = 3 if "3d" in str(call.node.target) else 2
-    return [peaks, _positions_of(peaks, x, axes, count) if call.is_used(1) else None]
+    return [peaks, _positions_of(peaks, x, axes, _pooled_rank(call)) if call.is_used(1) else None]
 
 
 def _divisor(like: Value, axes: Sequence[Axis], with_padding: bool, override: int | None) -> Value:
