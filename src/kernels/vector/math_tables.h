@@ -1,4 +1,4 @@
-/* Written by tools/fit_math.py. */
+/* Written by scripts/fit_math.py. */
 #pragma once
 
 enum { PIECES = 16, MOST_PIECE_DEGREE = 6 };

@@ -1,6 +1,6 @@
 """Fits the polynomials of src/kernels/vector/math.h, and prints math_tables.h.
 
-python tools/fit_math.py | clang-format > src/kernels/vector/math_tables.h
+python scripts/fit_math.py | clang-format > src/kernels/vector/math_tables.h
 """
 
 import math
@@ -81,7 +81,7 @@ def tanh_tail(x: float) -> float:
 
 
 def main() -> None:
-    print(f"""/* Written by tools/fit_math.py. */
+    print(f"""/* Written by scripts/fit_math.py. */
 #pragma once
 
 enum {{ PIECES = {PIECES}, MOST_PIECE_DEGREE = {MOST_DEGREE} }};
