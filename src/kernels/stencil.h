@@ -22,6 +22,7 @@ typedef struct tg_tap {
 typedef struct tg_stencil {
   int64_t rows, columns, tap_count;
   const tg_tap *taps;
+  bool comes_in_threes; /* each three taps are from_stride apart, so rows can share their loads */
   int64_t padded_count; /* more taps, which see zeros: they matter if a weight is not finite */
   const char *from, *weights;
   char *to;

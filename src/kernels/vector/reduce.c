@@ -22,10 +22,7 @@ TG_INLINE int64_t length(reduction r) { return VECTOR_BYTES / result_bytes(r); }
 
 TG_INLINE vu32 combine(reduction r, vu32 a, vu32 b) {
   if (r.dtype == TG_I1) return r.combiner == TG_COMBINE_MAX ? a | b : a & b;
-#if defined(__AVX512F__)
-  __asm__("" : "+v"(b)); /* or GCC loads it once for each instruction of a maximum */
-#endif
-  return combine_lanes(r.combiner, r.dtype, a, b);
+  return combine_lanes(r.combiner, r.dtype, a, in_register(b));
 }
 
 #define IDENTITY(splat, zero, lowest, highest)              \

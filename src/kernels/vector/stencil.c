@@ -37,7 +37,7 @@ TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
     return is_wide ? (vu32)maximum_f64((vf64)total, (vf64)x)
                    : (vu32)maximum_f32((vf32)total, (vf32)x);
   if (v.kind == TG_STENCIL_AVERAGE) return add(v, total, x);
-  /* Loads set the pace, so not fusing costs little, and it gives the bits that a plain loop does.
+  /* Not fusing costs little beside the loads, and it gives the bits that a plain loop does.
    */
   return add(v, total, is_wide ? (vu32)((vf64)x * (vf64)weight) : (vu32)((vf32)x * (vf32)weight));
 }
@@ -45,6 +45,25 @@ TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
 TG_INLINE vu32 average(variant v, vu32 total, double divisor) {
   if (v.kind != TG_STENCIL_AVERAGE || divisor == 1) return total;
   return v.dtype == TG_F64 ? (vu32)((vf64)total / divisor) : (vu32)((vf32)total / (float)divisor);
+}
+
+/* Adds `run` taps that are one row apart. */
+TG_INLINE void add_taps(variant v, const tg_stencil *s, const tg_tap *taps, int run, int64_t at,
+                        int rows, int64_t count, vf32 *totals) {
+  const char *from = s->from + taps->from + at;
+  vu32 weights[3];
+  UNROLL for (int t = 0; t < run; t++) weights[t] =
+      load_weight(v, s->weights + taps[t].weight, at, count);
+  UNROLL for (int r = 0; r < rows + run - 1; r++) {
+    vu32 x = load_floats(v.dtype, from + r * s->from_stride, count);
+    if (run > 1) x = in_register(x);
+    UNROLL for (int t = 0; t < run; t++) {
+      const int row = r - t;
+      if (row >= 0 && row < rows)
+        totals[row * BLOCK_VECTORS] =
+            (vf32)add_tap(v, (vu32)totals[row * BLOCK_VECTORS], x, weights[t]);
+    }
+  }
 }
 
 /* `rows` by `vectors`, each of `count` elements, starting `at` bytes along the rows. */
@@ -66,15 +85,14 @@ TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int row
           __builtin_prefetch(s->from + s->ahead + r * s->from_stride + at + i * step, 0, 2);
     }
   }
-  for (const tg_tap *tap = s->taps; tap < s->taps + s->tap_count; tap++) {
-    const char *from = s->from + tap->from + at;
-    UNROLL for (int i = 0; i < vectors; i++) {
-      vu32 weight = load_weight(v, s->weights + tap->weight, at + i * step, count);
-      UNROLL for (int r = 0; r < rows; r++) {
-        vu32 x = load_floats(v.dtype, from + r * s->from_stride + i * step, count);
-        totals[r][i] = (vf32)add_tap(v, (vu32)totals[r][i], x, weight);
-      }
-    }
+  const tg_tap *tap = s->taps, *end = tap + s->tap_count;
+  for (; v.kind >= TG_STENCIL_COLUMN_WEIGHTS && s->comes_in_threes && tap < end; tap += 3) {
+    UNROLL for (int i = 0; i < vectors; i++)
+        add_taps(v, s, tap, 3, at + i * step, rows, count, &totals[0][i]);
+  }
+  for (; tap < end; tap++) {
+    UNROLL for (int i = 0; i < vectors; i++)
+        add_taps(v, s, tap, 1, at + i * step, rows, count, &totals[0][i]);
   }
   if (v.kind == TG_STENCIL_COLUMN_WEIGHTS && has_finish(v.dtype) && s->finish.finish)
     finish_sums((tg_finish_at){s->finish.finish, s->finish.row, at / float_bytes(v.dtype)},
@@ -101,7 +119,7 @@ TG_INLINE void store_dots(variant v, const tg_stencil *s, int rows, vu32 *dots) 
 
 TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
   const int64_t lanes = float_lanes(v.dtype), bytes = float_bytes(v.dtype);
-  for (; s->rows >= rows; s->rows -= rows) {
+  while (s->rows >= rows) {
     vu32 dots[BLOCK_ROWS] = {0};
     int64_t column = 0;
     for (; column + BLOCK_VECTORS * lanes <= s->columns; column += BLOCK_VECTORS * lanes)
@@ -109,7 +127,10 @@ TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
     for (; column < s->columns; column += lanes)
       compute_block(v, s, column * bytes, rows, 1, tg_min(lanes, s->columns - column), dots);
     if (v.kind == TG_STENCIL_DOT) store_dots(v, s, rows, dots);
-    s->from += rows * s->from_stride, s->to += rows * s->to_stride, s->finish.row += rows;
+    /* A last block that overlaps this one beats two or more single rows. */
+    const int64_t left = s->rows - rows, done = left > 1 && left < rows ? left : rows;
+    s->from += done * s->from_stride, s->to += done * s->to_stride;
+    s->finish.row += done, s->rows -= done;
   }
 }
 

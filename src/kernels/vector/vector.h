@@ -107,6 +107,14 @@ TG_INLINE void store_part(void *to, vu32 v, int64_t bytes) {
 #endif
 }
 
+/* Keeps GCC from loading a vector again for each instruction that uses it. */
+TG_INLINE vu32 in_register(vu32 v) {
+#if defined(__x86_64__)
+  __asm__("" : "+v"(v));
+#endif
+  return v;
+}
+
 /* Bypasses the caches. `to` is aligned to VECTOR_BYTES; call end_streaming before others read. */
 TG_INLINE void store_streaming(void *to, vu32 v) {
 #if defined(__AVX512F__)

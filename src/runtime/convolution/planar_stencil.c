@@ -8,18 +8,19 @@ static int64_t staged_plane(const tg_convolution *c) {
   return c->stencil.staged_rows * staged_row(c);
 }
 
-static void list_taps(const tg_convolution_run *run, tg_tap *taps) {
+/* Down the window's columns, if rows are then to share their loads. */
+static void list_taps(const tg_convolution_run *run, tg_tap *taps, bool goes_down) {
   const tg_convolution *c = run->c;
   const int64_t *weights = c->weights.strides;
-  for (int64_t input = 0; input < c->inputs; input++) {
+  for (int64_t input = 0; input < c->inputs; input++, taps += c->y.taps * c->x.taps) {
     for (int64_t i = 0; i < c->y.taps; i++) {
       const int64_t row = input * staged_plane(c) + i * c->y.dilation * staged_row(c);
       for (int64_t j = 0, x = 0; j < c->x.taps; j++, x += c->x.dilation) {
+        const int64_t from = row + x % c->x.stride * c->stencil.pitch + x / c->x.stride;
         const int64_t weight =
             input * weights[TG_FILTER_INPUT] + i * weights[TG_FILTER_Y] + j * weights[TG_FILTER_X];
-        *taps++ =
-            (tg_tap){(row + x % c->x.stride * c->stencil.pitch + x / c->x.stride) * run->bytes,
-                     weight * run->bytes};
+        taps[goes_down ? j * c->y.taps + i : i * c->x.taps + j] =
+            (tg_tap){from * run->bytes, weight * run->bytes};
       }
     }
   }
@@ -64,17 +65,21 @@ static void apply_to_blocks(void *context, int64_t begin, int64_t end, int worke
   const int64_t *in = c->input.strides, *out = c->out.strides, bytes = run->bytes;
   const int64_t blocks = blocks_in_plane(c), across = blocks_across(c);
   char *scratch = tg_scratch(run->frame, worker), *staging = scratch + s->staging;
-  list_taps(run, (tg_tap *)scratch);
+  const bool in_threes = c->y.dilation == c->y.stride && c->y.taps % 3 == 0 && c->y.outputs >= 12;
+  list_taps(run, (tg_tap *)scratch, in_threes);
   tg_stencil stencil = {.taps = (tg_tap *)scratch,
                         .tap_count = c->inputs * c->y.taps * c->x.taps,
+                        .comes_in_threes = in_threes,
                         .from = staging,
                         .from_stride = c->y.stride * staged_row(c) * bytes,
                         .to_stride = out[TG_Y] * bytes,
                         .divisor = s->divisor};
-  for (int64_t task = begin; task < end; task++) {
-    const int64_t image = task / blocks / c->groups, group = task / blocks % c->groups;
-    const int64_t top = task % blocks / across * s->block_rows,
-                  left = task % blocks % across * s->block_columns;
+  int64_t index[] = {begin / blocks / c->groups, begin / blocks % c->groups,
+                     begin % blocks / across, begin % across};
+  const tg_ints counts = TG_INTS(c->out.dims[TG_IMAGE], c->groups, blocks / across, across);
+  for (int64_t task = begin; task < end; task++, tg_next_index(counts, index)) {
+    const int64_t image = index[0], group = index[1];
+    const int64_t top = index[2] * s->block_rows, left = index[3] * s->block_columns;
     for (int64_t input = 0; input < c->inputs; input++) {
       const int64_t plane = image * in[TG_IMAGE] + (group * c->inputs + input) * in[TG_CHANNEL];
       stage_plane(run, run->input + plane * bytes, top, left,

@@ -20,6 +20,7 @@ static void list_taps(const tg_convolution_run *run, int64_t y, int64_t x, tg_ta
   const int64_t inputs = tg_inputs_as_taps(c);
   const tg_range rows = tg_taps_inside(&c->y, y), columns = tg_taps_inside(&c->x, x);
   stencil->taps = taps;
+  stencil->comes_in_threes = c->x.dilation == c->x.stride && (columns.end - columns.begin) % 3 == 0;
   stencil->tap_count = (rows.end - rows.begin) * (columns.end - columns.begin) * inputs;
   stencil->padded_count = c->y.taps * c->x.taps * inputs - stencil->tap_count;
   tg_tap *padded = taps + stencil->tap_count;
