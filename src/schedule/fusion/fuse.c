@@ -129,33 +129,49 @@ static bool compute_where_used(tg_scheduler *s, const tg_value *value) {
   return true;
 }
 
-/* The demand of the earliest nest, if that visits each element once and runs before anything else
- * needs the value. It can then store the value on its way. */
-static tg_node *demand_that_can_store(tg_scheduler *s, const tg_value *value) {
-  const tg_value_state *state = tg_state_of(s, value);
+/* Whether a nest that meets this demand visits each element of the value once, and runs before
+ * anything else needs it. `demand` need not be one of the value's own. */
+static bool can_store(const tg_value *value, const tg_value_state *state, const tg_node *demand) {
+  const tg_fusion *nest = demand->nest;
+  if (nest->position >= state->needed_at || !may_grow(nest, &state->facts) ||
+      tg_iterations(nest, tg_moving_loops(nest, demand->map)) != tg_element_count(value->type) ||
+      (tg_ignored_loops(nest, demand->map) && !ignores_only_swept(demand)))
+    return false;
+  TG_EACH(other, state->demands)
+    if (*other != demand && (*other)->nest->position <= nest->position) return false;
+  return true;
+}
+
+static tg_node *earliest_demand(const tg_value_state *state) {
   tg_node *earliest = NULL;
-  bool is_alone = false;
-  TG_EACH(demand, state->demands) {
-    if (earliest && (*demand)->nest == earliest->nest) is_alone = false;
-    if (earliest && (*demand)->nest->position >= earliest->nest->position) continue;
-    earliest = *demand;
-    is_alone = true;
+  TG_EACH(demand, state->demands)
+    if (!earliest || (*demand)->nest->position < earliest->nest->position) earliest = *demand;
+  return earliest;
+}
+
+/* A new demand in a nest that does not use the value, but computes one of its operands anyway. */
+static tg_node *demand_beside_operand(tg_scheduler *s, const tg_value *value) {
+  const tg_op *op = value->op;
+  for (int i = 0; i < op->operand_count && tg_role_of(op) == TG_POINTWISE; i++) {
+    const tg_node *shared = earliest_demand(tg_state_of(s, op->operands[i]));
+    if (shared && tg_ints_equal(tg_dims(tg_operand_type(op, i)), tg_dims(value->type)) &&
+        tg_role_of(op->operands[i]->op) == TG_POINTWISE &&
+        shared->nest->is_frozen == tg_is_frozen(s, value) &&
+        can_store(value, tg_state_of(s, value), shared))
+      return tg_add_nest_node(s, shared->nest,
+                              (tg_node){.dtype = value->type->dtype, .map = shared->map});
   }
-  if (!is_alone || tg_is_snapshot(s, value)) return NULL;
-  const tg_fusion *nest = earliest->nest;
-  bool covers =
-      tg_iterations(nest, tg_moving_loops(nest, earliest->map)) == tg_element_count(value->type) &&
-      (!tg_ignored_loops(nest, earliest->map) || ignores_only_swept(earliest));
-  return covers && nest->position < state->needed_at && may_grow(nest, &state->facts) ? earliest
-                                                                                      : NULL;
+  return NULL;
 }
 
 static bool store_on_the_way(tg_scheduler *s, const tg_value *value) {
-  tg_node *demand = demand_that_can_store(s, value);
+  if (tg_is_snapshot(s, value)) return false;
+  const tg_value_state *state = tg_state_of(s, value);
+  tg_node *demand = earliest_demand(state);
+  if (!demand || !can_store(value, state, demand)) demand = demand_beside_operand(s, value);
   if (!demand) return false;
-  const tg_view *home = tg_state_of(s, value)->home;
-  tg_index_map address = tg_address_map(demand->map, home);
-  tg_output output = {demand, home->buffer, tg_share_map(s, demand->nest, &address)};
+  tg_index_map address = tg_address_map(demand->map, state->home);
+  tg_output output = {demand, state->home->buffer, tg_share_map(s, demand->nest, &address)};
   if (!compute(s, demand, value->op, false)) return false;
   TG_PUSH(s->work, demand->nest->outputs, output);
   return true;
