@@ -21,6 +21,7 @@ bool tg_runs_on_card(const tg_op *op) {
   }
   if (op->code == TG_OP_TTNN_SORT || op->code == TG_OP_TTNN_TOPK)
     return tg_is_float(tg_result_type(op)->dtype);
+  if (op->code == TG_OP_TTNN_AVG_POOL2D) return tg_ints_all(tg_get_ints(op, TG_KEY_DILATION), 1);
   return !(narrows && op->code == TG_OP_TTNN_BITCAST);
 }
 

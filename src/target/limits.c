@@ -36,7 +36,8 @@ static const char *op_limit(const tg_op *op) {
 const char *tg_card_limit(tg_scope *scope, const tg_op *op) {
   if (tg_is_control_flow(op)) return "TTNN has no control flow, so the host runs it";
   if (!tg_is_ttnn(op->code)) return "TTNN has no such op, so the host runs it";
-  if (!tg_runs_on_card(op)) return "the card cannot hold these tensors, so the host runs it";
+  if (!tg_runs_on_card(op))
+    return "ttnn does not take these tensors or options, so the host runs it";
   const char *limit = op_limit(op);
   for (int i = 0; !limit && i <= op->operand_count; i++) {
     tg_dtype dtype = (i < op->operand_count ? tg_operand_type(op, i) : tg_result_type(op))->dtype;

@@ -43,7 +43,15 @@ static tg_value *convert(tg_placer *p, tg_value *value, tg_dtype dtype, tg_layou
   if (layout.on_device && !layout.magnitude_bits && tg_ttnn_fill_of(value) &&
       (tg_is_float(dtype) || !tg_is_float(value->type->dtype)))
     return filled_on_card(p, value, dtype, layout);
-  /* Types change on the host when the tensor is there at either end, and otherwise in tiles. */
+  tg_dtype held = tg_card_dtype(value->type->dtype);
+ if (layout.on_device && tg_is_signed(value->type->dtype) && tg_is_unsigned(held) && dtype != held)
+   return tg_converted(p, tg_converted(p, value, held, TG_TILES), dtype, layout);
+ /* Integers that went through floats become integers again on the card. */
+  if (from.layout.on_device && !layout.on_device && tg_is_float(value->type->dtype) &&
+      tg_is_integer(dtype))
+    return tg_converted(p, tg_converted(p, value, tg_card_dtype(dtype), TG_TILES), dtype, layout);
+  /* Other types change on the host when the tensor is there at either end, and otherwise in tiles.
+   */
   tg_layout casts_in = from.layout.on_device && layout.on_device ? TG_TILES : TG_HOST;
   if (!keeps_type && layouts_equal(layout, casts_in)) {
     value = tg_converted(p, value, value->type->dtype, layout);
@@ -113,7 +121,7 @@ static tg_op *place_on_host(tg_placer *p, const tg_op *op) {
 static bool only_rearranges(const tg_op *op) {
   return op->code == TG_OP_TTNN_RESHAPE || op->code == TG_OP_TTNN_PERMUTE ||
          op->code == TG_OP_TTNN_SLICE_STATIC || op->code == TG_OP_REVERSE ||
-         op->code == TG_OP_TTNN_TYPECAST;
+         (op->code == TG_OP_TTNN_TYPECAST && tg_is_float(tg_result_type(op)->dtype));
 }
 
 /* Weights are rearranged on the host, once, and a fill is made where it is wanted. */
