@@ -1,4 +1,4 @@
-"""The model of a card: layouts, memory and numbers, each against NumPy written from the documents."""
+"""The model of a card: layouts, memory and numbers, against NumPy written from the documents."""
 
 import ml_dtypes
 import numpy as np

@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pytest
 import torch
-from card_programs import CASES, load, lowered
 
 import tegula
 import tegula.ttnn as ttnn
+from card_programs import CASES, load, lowered
 
 DEVICE = ttnn.open_device(device_id=0)
 

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 import torch
-import ttnn_wheel_driver as driver
-from card_programs import attention, convolutions, indexing, lowered, orderings
 
 import tegula
 import tegula.ttnn as ttnn
+import ttnn_wheel_driver as driver
+from card_programs import attention, convolutions, indexing, lowered, orderings
 
 PYTHON = os.environ.get("TEGULA_TTNN_PYTHON", "")
 pytestmark = pytest.mark.skipif(not PYTHON, reason="TEGULA_TTNN_PYTHON is not set")
