@@ -37,7 +37,7 @@ def main() -> None:
     for name, (model, inputs) in {"GPT-2": gpt2(), "ResNet-18": resnet18()}.items():
         with torch.no_grad():
             wanted = model.eval()(inputs).logits.numpy()
-        text, weights, _ = to_program(model, inputs, None)
+        text, weights, _ = to_program(model, inputs)
         for settings in SETTINGS:
             options = {"target": "wormhole", "weights": weights, **settings}
             got = tegula.compile(text, **options)(inputs)[0]
