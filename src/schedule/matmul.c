@@ -106,7 +106,7 @@ typedef struct block_limits {
 static block_limits limit_dots(tg_matmul *m) {
   const int64_t bytes = m->kernel->element_bytes;
   const bool has_one_pass = m->rows <= m->kernel->dot_rows || m->columns <= m->kernel->lanes;
-  m->dot_columns = has_one_pass ? 256 : m->rows <= 2 * m->kernel->dot_rows ? 8 : 64;
+  m->dot_columns = has_one_pass ? 256 : m->rows <= 2 * m->kernel->dot_rows ? 16 : 64;
   return (block_limits){.rows = tg_max(FEW_ROWS, BLOCK_BYTES / (m->depth * bytes)),
                         .columns = 256,
                         .depth = has_one_pass ? m->depth : 3072 / bytes};
