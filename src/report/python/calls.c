@@ -30,8 +30,6 @@ static const char *const templates[TG_OP_COUNT] = {
     [TG_OP_TTNN_CUMPROD] = "cumprod($0, ${dim}, reverse_order=${reverse_order})",
     [TG_OP_TTNN_SORT] = "sort($0, dim=${dim}, descending=${descending}, stable=${stable})",
     [TG_OP_TTNN_TOPK] = "topk($0, k=${k}, dim=${dim}, largest=${largest})",
-    [TG_OP_TTNN_MATMUL] = "matmul($0, $1, transpose_a=${transpose_a}, transpose_b=${transpose_b}, "
-                          "dtype=$d, compute_kernel_config=$c)",
     [TG_OP_TTNN_SOFTMAX] = "softmax($0, dim=${dimension}, numeric_stable=True)",
     [TG_OP_TTNN_TO_LAYOUT] = "to_layout($0, $l)",
 };
@@ -174,6 +172,9 @@ static const char *template_of(tg_python *p, const tg_op *op) {
   case TG_OP_TTNN_CONV_TRANSPOSE2D: return convolution_template(p, op);
   case TG_OP_TTNN_MAX_POOL2D:
   case TG_OP_TTNN_AVG_POOL2D: return pool_template(p, op);
+  case TG_OP_TTNN_MATMUL:
+    return "ttnn.matmul($0, $1, transpose_a=${transpose_a}, transpose_b=${transpose_b}, dtype=$d, "
+           "compute_kernel_config=$c)";
   case TG_OP_TTNN_PAD: return pad_template(p, op);
   case TG_OP_TTNN_LAYER_NORM:
   case TG_OP_TTNN_RMS_NORM:

@@ -17,5 +17,5 @@ bool tg_decompose_batch_norm(tg_builder *b, const tg_op *op, tg_value **results)
 
 /* For tg_decompose_function. They take and give f32 or f64. */
 tg_value *tg_emit_erf_inv(tg_builder *b, tg_value *x);
-tg_value *tg_emit_lgamma(tg_builder *b, tg_value *x);
-tg_value *tg_emit_digamma(tg_builder *b, tg_value *x);
+tg_value *tg_emit_lgamma(tg_builder *b, tg_value *narrow);
+tg_value *tg_emit_digamma(tg_builder *b, tg_value *narrow);
