@@ -208,9 +208,9 @@ static void add_first_argument(generator *g, bool large) {
   dim_list dims = {0};
   for (int64_t rank = ANY_OF(g, 0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4); dims.count < rank;)
     insert(&dims, between(g, 0, dims.count), any_size(g, tg_ints_product(INTS(dims))));
-  if (large && dims.count)
-    dims.at[between(g, 0, dims.count - 1)] *=
-        g->most_elements / tg_max(tg_ints_product(INTS(dims)), 1);
+  int64_t elements = tg_ints_product(INTS(dims));
+  if (large && dims.count && elements)
+    dims.at[between(g, 0, dims.count - 1)] *= g->most_elements / elements;
   tg_value *x = new_argument(g, random_tensor(g, type_of(g, g->usual_dtype, INTS(dims))));
   TG_PUSH(g->builder.scope, g->pool, x);
 }
