@@ -67,6 +67,17 @@ def test_draws_are_bit_for_bit():
     assert jax.random.fold_in(jax.random.key(1), 2).shape == ()
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_error_functions_arrive_whole(dtype):
+    def function(x):
+        return lax.erfc(x), lax.erf_inv(x)
+
+    x = np.linspace(-1, 1, 41, dtype=dtype)
+    assert_as_xla(function, x, tolerance=8 * np.finfo(dtype).eps)
+    assert "@chlo.erfc" in jax.jit(function).lower(x).as_text()
+    assert "custom_call" not in jax.export.export(jax.jit(function))(x).mlir_module()
+
+
 def factorisations(a, square):
     positive = square @ square.conj().mT + jnp.eye(4)
     bands = square[:, 0].at[:, 0].set(0), square[:, 1] + 9, square[:, 2].at[:, -1].set(0)

@@ -1,6 +1,7 @@
 """JAX's exports and text, and the plugin."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -91,3 +92,18 @@ def test_mlir_parses_what_tegula_prints():
     printed = tegula.emit(text, "stablehlo")
     assert ir.Module.parse(printed, mlir.make_ir_context()).operation.verify()
     assert tegula.emit(printed, "stablehlo") == printed
+
+
+def test_the_flax_example_follows_xlas_loss_curve():
+    pytest.importorskip("flax")
+    pytest.importorskip("optax")
+    example = Path(__file__).parents[2] / "examples" / "flax_training.py"
+    ours, theirs = (
+        [
+            float(loss)
+            for loss in re.findall(r"loss (\S+)", python(example, "--steps=10", platforms=p).stdout)
+        ]
+        for p in ("tegula", "cpu")
+    )
+    assert len(ours) == 10
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)

@@ -15,6 +15,7 @@ if ".".join(jax.__version__.split(".")[:2]) not in TESTED_VERSIONS:
 from jax._src import callback, checkify, debugging, xla_bridge  # noqa: E402
 from jax._src.interpreters import mlir  # noqa: E402
 from jax._src.lax import convolution, linalg  # noqa: E402
+from jax._src.lib.mlir.dialects import chlo  # noqa: E402
 
 from tegula.jax import callbacks  # noqa: E402
 
@@ -53,6 +54,17 @@ def _emit_python_callback(
     return list(results)[: len(result_avals)], results[-1] if tokens else None, registered
 
 
+def _kept_whole(name: str) -> Callable[..., Any]:
+    """jaxlib would expand this CHLO op into dozens of others, and hide it from Tegula's kernel."""
+
+    def rule(ctx: Any, x: Any) -> Any:
+        if ctx.module_context.lowering_parameters.for_export:  # which allows no custom calls
+            return [getattr(chlo, name)(x)]
+        return mlir.custom_call(f"chlo.{name}", result_types=[x.type], operands=[x]).results
+
+    return rule
+
+
 def _make_client() -> Any:
     # JAX hands callbacks their arguments on its own CPU device, so that is started too.
     if "cpu" not in jax.config.values["jax_platforms"].split(","):
@@ -68,3 +80,5 @@ def register_platform(library_path: str) -> None:
     rules = mlir._platform_specific_lowerings
     chosen = {id(value) for module in _CPU_RULES_FROM for value in vars(module).values()}
     rules[PLATFORM].update({p: rule for p, rule in rules["cpu"].items() if id(p) in chosen})
+    for primitive in (jax.lax.erfc_p, jax.lax.erf_inv_p):
+        mlir.register_lowering(primitive, _kept_whole(primitive.name), platform=PLATFORM)
