@@ -1,4 +1,4 @@
-"""Runs clang-tidy once on each source file of a build: tidy.py BUILD [PATH PREFIX]..."""
+"""Runs clang-tidy once on each C file: tidy.py BUILD [FOLDER]..."""
 
 import json
 import os
@@ -8,23 +8,26 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+FOLDERS = ("src", "python", "examples", "bench", "tests")
 
-def main(build: str, *prefixes: str) -> int:
+
+def main(build: str, *folders: str) -> int:
     # Kernels are compiled for several instruction sets. The first, the widest, stands for them all.
     commands = json.loads(Path(build, "compile_commands.json").read_text())
-    wanted = tuple(map(os.path.abspath, prefixes or ("src", "python", "examples")))
-    by_file = {c["file"]: c for c in reversed(commands) if c["file"].startswith(wanted)}
+    by_file = {command["file"]: command for command in reversed(commands)}
+    # For a file that is not in the build, clang-tidy borrows a similar file's command.
+    files = sorted(file for top in folders or FOLDERS for file in Path(top).resolve().rglob("*.c"))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(by_file.values())))
 
-        def check(file: str) -> bool:
+        def check(file: Path) -> bool:
             run = subprocess.run(["clang-tidy", "--quiet", "-p", folder, file], capture_output=True)
             if run.returncode:
                 print((run.stdout or run.stderr).decode(), end="", flush=True)
             return run.returncode == 0
 
-        failures = list(pool.map(check, sorted(by_file))).count(False)
-    print(f"clang-tidy: findings in {failures} of {len(by_file)} files")
+        failures = list(pool.map(check, files)).count(False)
+    print(f"clang-tidy: findings in {failures} of {len(files)} files")
     return 1 if failures else 0
 
 
