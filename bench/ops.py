@@ -52,7 +52,7 @@ def attention(kind: str, *shape: int, causal: bool = False, dtype: Any = np.floa
         f"attention/{kind}",
         random_inputs(*((1, heads, rows, width) for rows in (queries, keys, keys)), dtype=dtype),
         in_jax,
-        lambda *qkv: torch.nn.functional.scaled_dot_product_attention(*qkv, is_causal=causal),
+        lambda q, k, v: torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=causal),
         flops=(2 if causal else 4) * math.prod(shape),
     )
 

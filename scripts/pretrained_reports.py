@@ -21,7 +21,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
     },
 }
 # From timm's names for a ResNet's weights to those of Transformers, applied in turn.
-RESNET_NAMES = [
+RESNET_NAMES: list[tuple[str, Any]] = [
     (r"^(conv|bn)1", r"resnet.embedder.embedder.\1"),
     (r"^layer(\d)\.", lambda found: f"resnet.encoder.stages.{int(found[1]) - 1}.layers."),
     (r"(conv|bn)(\d)", lambda found: f"layer.{int(found[2]) - 1}.{found[1]}"),
@@ -43,10 +43,13 @@ def resnet18() -> tuple[torch.nn.Module, torch.Tensor]:
     weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
     for pattern, replacement in RESNET_NAMES:
         weights = {re.sub(pattern, replacement, name): w for name, w in weights.items()}
-    sizes = {"layer_type": "basic", "depths": [2] * 4, "hidden_sizes": [64, 128, 256, 512]}
-    model = transformers.ResNetForImageClassification(
-        transformers.ResNetConfig(num_labels=1000, **sizes)
-    )
+    sizes: dict[str, Any] = {
+        "num_labels": 1000,
+        "layer_type": "basic",
+        "depths": [2] * 4,
+        "hidden_sizes": [64, 128, 256, 512],
+    }
+    model = transformers.ResNetForImageClassification(transformers.ResNetConfig(**sizes))
     model.load_state_dict(weights)
     noise = torch.randn(1, 3, 28, 28, generator=torch.Generator().manual_seed(0))
     return model, torch.nn.functional.interpolate(noise, 224, mode="bicubic")

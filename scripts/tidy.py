@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 FOLDERS = ("src", "python", "examples", "bench", "tests")
+# What files outside the CMake build are given when they are compiled.
+FLAGS = {"bench": ["--extra-arg=-DVECTOR_BYTES=16"]}
 
 
 def main(build: str, *folders: str) -> int:
@@ -21,7 +23,10 @@ def main(build: str, *folders: str) -> int:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(by_file.values())))
 
         def check(file: Path) -> bool:
-            run = subprocess.run(["clang-tidy", "--quiet", "-p", folder, file], capture_output=True)
+            run = subprocess.run(
+                ["clang-tidy", "--quiet", "-p", folder, *FLAGS.get(file.parent.name, []), file],
+                capture_output=True,
+            )
             if run.returncode:
                 print((run.stdout or run.stderr).decode(), end="", flush=True)
             return run.returncode == 0

@@ -19,7 +19,7 @@ def bytecode_of(exported: jax.export.Exported) -> bytes:
 
     # JAX itself knows how to drop the unused arguments, and to pass a platform's index.
     def call(*leaves: Any) -> Any:
-        arguments, keywords = exported.in_tree.unflatten(leaves)
+        arguments, keywords = jax.tree.unflatten(exported.in_tree, leaves)
         return exported.call(*arguments, **keywords)
 
     platform = "cpu" if "cpu" in exported.platforms else exported.platforms[0]

@@ -50,7 +50,7 @@ def backend(
     module: GraphModule, inputs: Sequence[Any], options: Mapping[str, Any] | None = None
 ) -> Callable[..., Any]:
     """Compiles a graph that Dynamo captured. docs/pytorch.md describes the options."""
-    settings = _DEFAULTS | dict(options or {})
+    settings: dict[str, Any] = _DEFAULTS | dict(options or {})
     if unknown := sorted(settings.keys() - _DEFAULTS):
         raise tegula.Error(f"unknown option {unknown[0]!r}; the options are {', '.join(_DEFAULTS)}")
     settings["threads"] = settings["threads"] or torch.get_num_threads()

@@ -62,7 +62,7 @@ TEST(threads_that_share_an_executable_get_the_same_bits) {
 
 static void *run_every_size(void *executable) {
   float ones[100], sum = 0;
-  tg_array output = {.data = &sum, .shape = {TG_F32}};
+  tg_array output = {.data = &sum, .shape.dtype = TG_F32};
   for (size_t size = 1; size <= TG_COUNT_OF(ones); size++) {
     ones[size - 1] = 1;
     tg_array input = vector_of(ones, (int64_t)size);

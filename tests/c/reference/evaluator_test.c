@@ -10,7 +10,7 @@ static tg_status run(const char *body) {
   strncat(text, body, sizeof text - 64);
   strcat(text, "\n return\n}");
   tg_program *program;
-  tg_executable *executable;
+  tg_executable *executable = NULL;
   if (tg_program_read("test", text, strlen(text), &program) != TG_OK ||
       tg_compile(program, &(tg_options){.reference = true}, &executable) != TG_OK)
     fail_msg("%s", tg_last_error());
