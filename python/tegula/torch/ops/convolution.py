@@ -49,7 +49,7 @@ def _convolve(
         parts.append(f"padding = {text.pairs(padding)}")
     else:
         op, operands = "dynamic_conv", [x, kernel, f.sizes(amounts).reshape((len(space), 2))]
-    return f.emit(op, operands, shape, widened(x.dtype), ", ".join(parts))
+    return f.emit(op, operands, shape, x.dtype, ", ".join(parts))
 
 
 def _forward(x: Value, weight: Value, window: Window, shape: Shape) -> Value:
@@ -124,7 +124,7 @@ def convolution(
 ) -> Value:
     window = _window(x, groups, strides, padding, dilations)
     y = (_transposed if transposed else _forward)(x, weight, window, call.shape)
-    return y + call.wide(bias).reshape(channel_shape(y)) if bias else y
+    return call.wide(y) + call.wide(bias).reshape(channel_shape(y)) if bias else y
 
 
 @lowers(aten.convolution_backward)
