@@ -22,16 +22,20 @@ static void list_taps(const tg_convolution_run *run, int64_t y, int64_t x, tg_ta
   stencil->taps = taps;
   stencil->comes_in_threes = c->x.dilation == c->x.stride && (columns.end - columns.begin) % 3 == 0;
   stencil->tap_count = (rows.end - rows.begin) * (columns.end - columns.begin) * inputs;
-  stencil->padded_count = c->y.taps * c->x.taps * inputs - stencil->tap_count;
+  /* Padding matters only to weights. */
+  const tg_range down = run->weights ? (tg_range){0, c->y.taps} : rows,
+                 across = run->weights ? (tg_range){0, c->x.taps} : columns;
+  stencil->padded_count =
+      (down.end - down.begin) * (across.end - across.begin) * inputs - stencil->tap_count;
+  const int64_t left = x * c->x.stride - c->x.pad + across.begin * c->x.dilation;
   tg_tap *padded = taps + stencil->tap_count;
   for (int64_t input = 0; input < inputs; input++) {
-    for (int64_t i = 0; i < c->y.taps; i++) {
+    for (int64_t i = down.begin; i < down.end; i++) {
       const int64_t row = (y * c->y.stride - c->y.pad + i * c->y.dilation) * strides[TG_Y];
-      tg_tap tap = {(row + (x * c->x.stride - c->x.pad) * strides[TG_X] + input * c->groups) *
-                        bytes,
+      tg_tap tap = {(row + left * strides[TG_X] + input * c->groups) * bytes,
                     (i * weights[TG_FILTER_Y] + input * weights[TG_FILTER_INPUT]) * bytes};
       const tg_range inside = i >= rows.begin && i < rows.end ? columns : (tg_range){0, 0};
-      for (int64_t j = 0; j < c->x.taps; j++) {
+      for (int64_t j = across.begin; j < across.end; j++) {
         *(j >= inside.begin && j < inside.end ? taps++ : padded++) = tap;
         tap.from += c->x.dilation * strides[TG_X] * bytes,
             tap.weight += weights[TG_FILTER_X] * bytes;

@@ -138,7 +138,7 @@ int64_t tg_block_directly(tg_convolution *c, bool is_frozen, int64_t *packed_byt
   const tg_direct_blocks *d = &c->direct;
   *packed_bytes =
       is_packed ? c->groups * d->segments * tg_panel_bytes(d->kernel, d->depth, c->outputs) : 0;
-  c->method = TG_CONVOLVE_DIRECT,
+  c->method = TG_CONVOLVE_DIRECT;
   c->nanoseconds = direct_cycles(c, is_frozen) / CYCLES_PER_NANOSECOND;
   return scratch;
 }
@@ -152,7 +152,7 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
   const int64_t tiles = tile_count(c, tile), size = sizeof(float);
   w->transforms = TG_KERNELS(tg_winograd_kernels)->choose(tile, c->out.dtype);
   w->tile = tile, w->positions = (tile + 2) * (tile + 2);
-  w->tiles_down = tg_ceil_div(c->y.outputs, tile),
+  w->tiles_down = tg_ceil_div(c->y.outputs, tile);
   w->tiles_across = tg_ceil_div(c->x.outputs, tile);
 
   /* Live weights that would be read only once or twice are transformed as they are needed. */
@@ -178,7 +178,7 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
   w->products = reserve(&used, w->positions * w->product_stride * size);
   w->filters = reserve(&used, is_packed ? 0 : block_bytes);
   *packed_bytes = is_packed ? blocks * tg_ceil_div(c->outputs, w->block_outputs) * block_bytes : 0;
-  c->method = TG_CONVOLVE_WINOGRAD,
+  c->method = TG_CONVOLVE_WINOGRAD;
   c->nanoseconds = winograd_cycles(c, tile, is_frozen) / CYCLES_PER_NANOSECOND;
   return used;
 }
@@ -216,7 +216,9 @@ int64_t tg_block_stencil(tg_convolution *c) {
   s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, pixels, 4));
   s->fetches = is_past_caches(c);
   s->block_rows = tap_count(c) > 100 ? 1 : tg_max(1, pixels / c->x.outputs);
-  return tap_count(c) * tg_inputs_as_taps(c) * (int64_t)sizeof(tg_tap);
+  const int64_t inside = tg_min(c->y.taps, c->y.inputs) * tg_min(c->x.taps, c->x.inputs);
+  return (c->weights.buffer ? tap_count(c) * tg_inputs_as_taps(c) : inside) *
+         (int64_t)sizeof(tg_tap);
 }
 
 int64_t tg_block_planar_stencil(tg_convolution *c) {
