@@ -1,6 +1,9 @@
 /* ttnn.conv2d, conv_transpose2d and the pools: choosing a method, and the layouts that it reads. */
 #include "schedule/convolution/blocks.h"
+#include "schedule/fusion/fusion.h"
 #include "schedule/matmul.h"
+
+#include <math.h>
 
 static tg_slide slide_of(const tg_op *op, int side, int64_t taps) {
   return (tg_slide){.inputs = tg_operand_type(op, 0)->dims[TG_Y + side],
@@ -234,17 +237,29 @@ static tg_view swap_channels(tg_scheduler *s, const tg_convolution *c, tg_view w
   return tg_permute_view(&weights, TG_INTS(3, 2, 0, 1));
 }
 
-/* A sum of no taps. */
-static void add_zeros(tg_scheduler *s, const tg_convolution *whole, const tg_view *to) {
-  tg_convolution *c = TG_NEW(tg_plan_scope(s), tg_convolution);
-  c->y = c->x = (tg_slide){.inputs = 1, .outputs = 1, .stride = 1, .dilation = 1};
-  c->groups = c->inputs = c->outputs = 1, c->input = whole->input;
-  c->out = tg_temporary(s, to->dtype, TG_INTS(1, 1, 1, 1));
-  c->stencil = (tg_stencil_blocks){.kind = TG_STENCIL_AVERAGE, .divisor = 1};
-  add_step(s, c, tg_block_stencil(c));
-  tg_view zeros = {.buffer = c->out.buffer, .dtype = to->dtype, .rank = to->rank};
-  for (int d = 0; d < to->rank; d++) zeros.dims[d] = to->dims[d];
-  tg_add_copy(s, to, &zeros);
+static void add_fill(tg_scheduler *s, const tg_view *to, double value) {
+  tg_scope *scope = tg_plan_scope(s);
+  tg_tensor fill = {.type = tg_scalar_type(scope, to->dtype), .data = TG_NEW(scope, uint64_t)};
+  tg_store_bits(to->dtype, fill.data, 0, tg_encode_float(to->dtype, value));
+  tg_write_fill(s, to, &fill);
+}
+
+/* Lowering makes neither of these, but TTNN text may hold other types or an empty operand. Returns
+ * whether the op is done with, as a fill with `value`. */
+static bool settle_odd_operands(tg_scheduler *s, const tg_op *op, double value) {
+  const tg_dtype dtype = tg_result_type(op)->dtype;
+  bool is_empty = false;
+  for (int i = 0; i < op->operand_count; i++) {
+    const tg_type *type = tg_operand_type(op, i);
+    if (type->dtype != dtype || !tg_is_float(dtype) || !tg_is_computable(dtype))
+      tg_raise(tg_plan_scope(s), TG_UNSUPPORTED, op->location, "%s cannot make %s from %s",
+               tg_ops[op->code].name, tg_dtypes[dtype].name, tg_dtypes[type->dtype].name);
+    is_empty |= !tg_element_count(type);
+  }
+  if (!is_empty) return false;
+  const tg_view result = tg_result_view(s, op->results[0]);
+  add_fill(s, &result, value);
+  return true;
 }
 
 /* Tap t is in the phase of outputs t * dilation - pad, and the phases repeat after `count` taps. */
@@ -263,7 +278,7 @@ static void add_transposed(tg_scheduler *s, const tg_op *op, tg_convolution *who
   whole->weights = swap_channels(s, whole, tg_operand_view(s, op->operands[1]));
   const tg_view result = tg_result_view(s, op->results[0]);
   const int64_t down = phase_count(&whole->y), across = phase_count(&whole->x);
-  if (down < whole->y.stride || across < whole->x.stride) add_zeros(s, whole, &result);
+  if (down < whole->y.stride || across < whole->x.stride) add_fill(s, &result, 0);
   for (int64_t i = 0; i < down * across; i++) {
     const int64_t y = phase_of(&whole->y, i / across), x = phase_of(&whole->x, i % across);
     if (y >= whole->y.outputs || x >= whole->x.outputs) continue;
@@ -277,6 +292,7 @@ static void add_transposed(tg_scheduler *s, const tg_op *op, tg_convolution *who
 }
 
 bool tg_plan_convolution(tg_scheduler *s, const tg_op *op) {
+  if (settle_odd_operands(s, op, 0)) return true;
   tg_convolution *c = start_detail(s, op, tg_operand_type(op, 1)->dims + TG_FILTER_Y,
                                    tg_get_int(op, TG_KEY_GROUPS));
   const bool is_frozen = tg_is_frozen(s, op->operands[1]);
@@ -291,6 +307,7 @@ bool tg_plan_convolution(tg_scheduler *s, const tg_op *op) {
 }
 
 bool tg_plan_pooling(tg_scheduler *s, const tg_op *op) {
+  if (settle_odd_operands(s, op, op->code == TG_OP_TTNN_MAX_POOL2D ? -INFINITY : 0)) return true;
   const int64_t *taps = tg_get_ints(op, TG_KEY_KERNEL_SIZE).at,
                 divisor = tg_get_int(op, TG_KEY_DIVISOR_OVERRIDE);
   tg_convolution *c = start_detail(s, op, taps, tg_result_type(op)->dims[TG_CHANNEL]);

@@ -1,7 +1,7 @@
 /* Random convolutions and pools, by every method, against the reference evaluator. */
 #include "base/dtype.h"
 #include "base/ints.h"
-#include "support/test.h"
+#include "support/api.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -306,9 +306,39 @@ TEST(winograd_and_its_fallback) { repeat(scope, check_random_3x3, 50); }
 TEST(convolutions_of_many_blocks) { repeat(scope, check_large_convolution, 30); }
 TEST(pools_and_their_gradients) { repeat(scope, check_random_pool, 400); }
 
+static const char *conv2d_text(tg_scope *scope, const char *weights, const char *result) {
+  return tg_format(scope,
+                   "func.func @main(%%x: tensor<1x1x2x1xf32>, %%w: %s) -> %s {\n"
+                   "%%y = \"ttnn.conv2d\"(%%x, %%w) {stride = array<i64: 1, 1>, padding = "
+                   "array<i64: 0, 0, 0, 0>, "
+                   "dilation = array<i64: 1, 1>, groups = 1} : (tensor<1x1x2x1xf32>, %s) -> "
+                   "%s\nreturn %%y : %s\n}",
+                   weights, result, weights, result, result);
+}
+
+TEST(ttnn_text_may_hold_what_lowering_never_makes) {
+  float x[] = {1, 2}, y[] = {7, 7, 7, 7};
+  const tg_array inputs[] = {{.data = x, .shape = {TG_F32, 4, {1, 1, 2, 1}}},
+                             {.data = x, .shape = {TG_F32, 4, {1, 1, 0, 1}}}};
+  tg_array result = {.data = y, .shape = {TG_F32, 4, {1, 2, 2, 1}}};
+  tg_executable *executable =
+      compile_text(conv2d_text(scope, "tensor<1x1x0x1xf32>", "tensor<1x2x2x1xf32>"), NULL);
+  assert_ok(tg_run(executable, inputs, 2, &result, 1));
+  tg_executable_release(executable);
+  assert_memory_equal(y, (float[4]){0}, sizeof y);
+
+  const char *mixed = conv2d_text(scope, "tensor<1x1x1x1xf32>", "tensor<1x1x2x1xf64>");
+  tg_program *program = NULL;
+  assert_ok(tg_program_read("mixed", mixed, strlen(mixed), &program));
+  assert_refused(tg_compile(program, NULL, &executable), TG_UNSUPPORTED,
+                 "cannot make f64 from f32");
+  tg_program_release(program);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(convolutions_of_any_form), cmocka_unit_test(winograd_and_its_fallback),
-      cmocka_unit_test(convolutions_of_many_blocks), cmocka_unit_test(pools_and_their_gradients)};
+      cmocka_unit_test(convolutions_of_many_blocks), cmocka_unit_test(pools_and_their_gradients),
+      cmocka_unit_test(ttnn_text_may_hold_what_lowering_never_makes)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
