@@ -118,6 +118,27 @@ static const char *types_of(tg_scope *scope, const tg_op *op) {
   return text.data;
 }
 
+static const char *element_name(const tg_type *type, tg_layout layout) {
+  if (!layout.magnitude_bits) return tg_dtypes[type->dtype].name;
+  return layout.magnitude_bits == 7 ? "bfloat8_b" : "bfloat4_b";
+}
+
+/* "4x8xf32, i32 -> 4xf32". On a card, each is followed by "tile", "rows" or "host". */
+static const char *brief_of(tg_scope *scope, const tg_card_program *program, const tg_op *op) {
+  tg_text text = {.scope = scope};
+  for (int i = 0; i < op->operand_count + op->result_count; i++) {
+    const tg_value *value =
+        i < op->operand_count ? op->operands[i] : op->results[i - op->operand_count];
+    tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){0};
+    separate(&text, i == op->operand_count ? " -> " : ", ");
+    print_numbers(&text, tg_dims(value->type), "x");
+    tg_print(&text, "%s%s", value->type->rank ? "x" : "", element_name(value->type, layout));
+    if (program->target)
+      tg_print(&text, !layout.on_device ? " host" : layout.is_tiled ? " tile" : " rows");
+  }
+  return text.data;
+}
+
 /* A reduction is named with its one op: "stablehlo.reduce_stablehlo.add". */
 static const char *name_of(tg_scope *scope, const tg_op *op) {
   bool reduces = op->code == TG_OP_REDUCE || op->code == TG_OP_REDUCE_WINDOW;
@@ -145,9 +166,7 @@ static void add_tensor(tensor_cells *cells, const tg_card_program *program, cons
   tg_print(&cells->shapes, "tensor<[");
   print_numbers(&cells->shapes, tg_dims(type), ",");
   tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){0};
-  const char *block_float = layout.magnitude_bits == 7 ? "bfloat8_b" : "bfloat4_b";
-  tg_print(&cells->shapes, "%s%s]>", type->rank ? "," : "",
-           layout.magnitude_bits ? block_float : tg_dtypes[type->dtype].name);
+  tg_print(&cells->shapes, "%s%s]>", type->rank ? "," : "", element_name(type, layout));
   if (!program->target) return;
   separate(&cells->layouts, "\n");
   tg_print(&cells->layouts, "%s",
@@ -173,6 +192,7 @@ tg_ttnn_row tg_describe_ttnn(tg_scope *scope, const tg_card_program *program, co
     add_tensor(&out, program, op->results[i], type);
   }
   return (tg_ttnn_row){.name = is_moreh ? "ttnn.moreh_cumsum" : tg_ops[op->code].name,
+                       .brief = brief_of(scope, program, op),
                        .input_shapes = in.shapes.data,
                        .input_layouts = in.layouts.data,
                        .attributes = attributes.data,
@@ -218,11 +238,14 @@ static const char *main_ttnn_op(const tg_block *block) {
 
 tg_description tg_describe(tg_scope *scope, const tg_op *op, const tg_module *lowered,
                            bool for_card) {
-  tg_text regions = {.scope = scope};
+  tg_text regions = {.scope = scope}, attributes = regions;
+  print_attrs(&attributes, op);
   print_regions(&regions, op);
   tg_description words = {.row = {.name = name_of(scope, op),
                                   .inputs = variation_of(scope, op),
                                   .types = types_of(scope, op),
+                                  .brief = brief_of(scope, &(tg_card_program){0}, op),
+                                  .attributes = attributes.data,
                                   .torch_name = tg_origin_of(scope, op->location).framework_op},
                           .detail = regions.data};
   if (!lowered) return words;

@@ -11,7 +11,7 @@ const char *tg_report_keep(tg_report *report, const char *text) {
 
 /* The slot of the row with these strings. They are replaced with lasting copies. */
 static void **slot_of(tg_report *report, const char **const *strings, size_t count) {
-  uint64_t key[8] = {count};
+  uint64_t key[10] = {count};
   for (size_t i = 0; i < count; i++) {
     *strings[i] = tg_report_keep(report, *strings[i]);
     key[i + 1] = (uintptr_t)*strings[i];
@@ -29,8 +29,9 @@ static void count_use(tg_report *report, tg_tally *tally) {
 
 tg_stablehlo_row *tg_count_stablehlo_row(tg_report *report, tg_stablehlo_row row,
                                          const char *detail) {
-  const char **strings[] = {&row.name,       &row.inputs,     &row.types, &row.ttnn_ops,
-                            &row.torch_name, &row.card_limit, &detail};
+  const char **strings[] = {&row.name,     &row.inputs,     &row.types,
+                            &row.ttnn_ops, &row.torch_name, &row.card_limit,
+                            &row.brief,    &row.attributes, &detail};
   void **slot = slot_of(report, strings, TG_COUNT_OF(strings));
   if (!*slot) {
     *slot = tg_duplicate(&report->scope, &row, 1, sizeof row);
@@ -42,7 +43,8 @@ tg_stablehlo_row *tg_count_stablehlo_row(tg_report *report, tg_stablehlo_row row
 
 tg_ttnn_row *tg_count_ttnn_row(tg_report *report, tg_ttnn_row row) {
   const char **strings[] = {&row.name,       &row.input_shapes,  &row.input_layouts,
-                            &row.attributes, &row.output_shapes, &row.output_layouts};
+                            &row.attributes, &row.output_shapes, &row.output_layouts,
+                            &row.brief};
   void **slot = slot_of(report, strings, TG_COUNT_OF(strings));
   if (!*slot) {
     *slot = tg_duplicate(&report->scope, &row, 1, sizeof row);

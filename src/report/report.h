@@ -31,6 +31,7 @@ typedef struct tg_tally {
 
 typedef struct tg_stablehlo_row {
   const char *name, *inputs, *types, *ttnn_ops, *torch_name, *card_limit;
+  const char *brief, *attributes; /* its inputs and types again, for a terminal */
   tg_outcome outcome;
   tg_tally tally;
 } tg_stablehlo_row;
@@ -38,6 +39,7 @@ typedef struct tg_stablehlo_row {
 /* Its accuracy is that of the StableHLO op that it is part of. */
 typedef struct tg_ttnn_row {
   const char *name, *input_shapes, *input_layouts, *attributes, *output_shapes, *output_layouts;
+  const char *brief; /* its shapes and layouts again, for a terminal */
   tg_accuracy accuracy;
   tg_tally tally;
 } tg_ttnn_row;

@@ -40,7 +40,9 @@ def row_of(report, op, table="stablehlo"):
 
 def command(*words):
     words = [sys.executable, "-m", "tegula", *map(str, words)]
-    return subprocess.run(words, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        words, capture_output=True, cwd=Path(tegula.__file__).parents[1], check=False
+    )
 
 
 @pytest.mark.parametrize("inputs", [None, INPUTS])
@@ -112,6 +114,12 @@ def test_thresholds_set_the_exit_status(tmp_path):
     assert command("report", *demo, "--max-atol", 0).returncode == 1
     assert "ATOL" in json.loads((tmp_path / "report.json").read_text())["models"][0]["first_bad_op"]
     assert command("report", *demo, "--shapes-only", "--min-pcc", 0.9).returncode == 2
+
+
+def test_text_fits_a_terminal():
+    lines = str(tegula.report(DEMO / "model.mlir", target="wormhole")).splitlines()
+    assert max(map(len, lines)) <= 120
+    assert any(line.startswith("  4x12x64xf32 tile, ") for line in lines)
 
 
 def test_markdown_is_a_page_for_each_op(tmp_path):

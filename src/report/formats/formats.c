@@ -10,7 +10,7 @@
 static const struct {
   const char *name, *extension;
   tg_writer *write;
-} formats[] = {{"text", ".txt", tg_write_text},
+} formats[] = {{"text", ".txt", NULL},
                {"markdown", ".md", tg_write_markdown},
                {"json", ".json", tg_write_tables_as_json},
                {"html", ".html", tg_write_html},
@@ -20,6 +20,10 @@ const char *tg_format_report(tg_scope *scope, const tg_report *report, const cha
   const tg_table *tables = tg_tabulate(scope, report);
   tg_text text = {.scope = scope};
   tg_print(&text, "%s", "");
+  if (!strcmp(format, "text")) {
+    tg_write_text(&text, report, tables);
+    return text.data;
+  }
   if (!strcmp(format, "csv")) format = "csv:stablehlo";
   for (int t = 0; t < TG_TABLE_COUNT; t++)
     if (!strncmp(format, "csv:", 4) && !strcmp(format + 4, tables[t].key)) {

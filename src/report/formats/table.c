@@ -15,10 +15,12 @@ static tg_cell pcc(tg_accuracy a) { return number_if(a.is_measured, a.pcc); }
 static tg_cell atol_of(tg_accuracy a) { return number_if(a.is_measured, a.atol); }
 static tg_cell relative(tg_accuracy a) { return number_if(a.is_measured, a.relative); }
 
-static tg_cell status(tg_progress reached) {
+const char *tg_status_text(tg_progress reached) {
   static const char *const names[] = {"4 StableHLO", "5 lowered", "6 executed", "7 matches"};
-  return words(names[reached - TG_REACHED_STABLEHLO]);
+  return names[reached - TG_REACHED_STABLEHLO];
 }
+
+static tg_cell status(tg_progress reached) { return words(tg_status_text(reached)); }
 
 /* A column with its cell in one row, so that the two are written side by side. */
 typedef struct field {

@@ -31,14 +31,18 @@ const tg_table *tg_tabulate(tg_scope *scope, const tg_report *report);
 /* As people read it: rounded, and with units. Empty for an empty cell. */
 const char *tg_cell_text(tg_scope *scope, tg_column_kind kind, tg_cell cell);
 
+/* "7 matches" */
+const char *tg_status_text(tg_progress reached);
+
 typedef TG_LIST(const char *) tg_strings;
 
 /* The different names in a table of ops, sorted. */
 tg_strings tg_op_names(tg_scope *scope, const tg_table *table);
 
 typedef void tg_writer(tg_text *text, const tg_table *tables);
-tg_writer tg_write_text, tg_write_markdown, tg_write_tables_as_json, tg_write_html;
+tg_writer tg_write_markdown, tg_write_tables_as_json, tg_write_html;
 
+void tg_write_text(tg_text *text, const tg_report *report, const tg_table *tables);
 void tg_write_csv(tg_text *text, const tg_table *table);
 
 /* Markdown as separate pages: one that links to the rest, and one for each op. */
