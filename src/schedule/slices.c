@@ -3,7 +3,7 @@
 #include "plan/window.h"
 #include "schedule/fusion/fusion.h"
 
-enum { MOST_STACKED = 8 };
+enum { MOST_STACKED = 8, LEAST_OVERLAID_BYTES = 128 << 10, MOST_OVERLAID_BYTES = 8 << 20 };
 
 static tg_view slice_of(const tg_view *view, int dim, int64_t begin, int64_t end) {
   tg_view slice = *view;
@@ -44,9 +44,23 @@ static bool is_stack(const tg_scheduler *s, const tg_op *op) {
   return true;
 }
 
+/* None can be computed straight into the result. */
+static bool has_only_given_pieces(const tg_scheduler *s, const tg_op *op) {
+  for (int i = 0; i < op->operand_count; i++)
+    if (op->operands[i]->op && !tg_state_of(s, op->operands[i])->home) return false;
+  return true;
+}
+
 bool tg_plan_concat(tg_scheduler *s, const tg_op *op) {
   tg_view result = tg_result_view(s, op->results[0]), stacked[MOST_STACKED];
   int dim = (int)tg_get_int(op, TG_KEY_DIM);
+  /* A copy for each piece would start the threads again and again for little work. */
+  int64_t bytes = tg_byte_count(tg_result_type(op));
+  if (bytes >= LEAST_OVERLAID_BYTES && bytes <= MOST_OVERLAID_BYTES &&
+      has_only_given_pieces(s, op) && tg_can_overlay(s, op)) {
+    tg_write_overlaid(s, &result, op);
+    return true;
+  }
   bool is_one_nest = is_stack(s, op);
   int64_t at = 0;
   for (int i = 0; i < op->operand_count; i++) {

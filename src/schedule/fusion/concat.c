@@ -2,7 +2,7 @@
  * elements whose index along the joined dimension falls within it. */
 #include "schedule/fusion/fusion.h"
 
-enum { MOST_PIECES = 4, SHORTEST_RUN = 16 };
+enum { MOST_PIECES = 8, SHORTEST_RUN = 16 };
 
 /* Otherwise a piece is better computed straight into the joined buffer. */
 static bool is_stored_anyway(const tg_scheduler *s, const tg_value *value) {

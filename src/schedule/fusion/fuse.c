@@ -54,6 +54,14 @@ void tg_write_values(tg_scheduler *s, const tg_view *to, tg_values values) {
   }
 }
 
+void tg_write_overlaid(tg_scheduler *s, const tg_view *to, const tg_op *op) {
+  tg_index_map *map;
+  tg_fusion *nest = add_nest(s, to, &map);
+  tg_node *root = tg_add_nest_node(s, nest, (tg_node){.dtype = to->dtype, .map = map});
+  nest->outputs.items[0].node = root;
+  tg_meet_by_overlaying(s, root, op);
+}
+
 void tg_write_fill(tg_scheduler *s, const tg_view *to, const tg_tensor *fill) {
   if (!tg_view_count(to)) return;
   tg_index_map *map;

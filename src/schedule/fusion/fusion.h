@@ -92,6 +92,8 @@ void tg_store_for_nests(tg_scheduler *s, const tg_value *value);
 void tg_write_value(tg_scheduler *s, const tg_view *to, const tg_value *value);
 /* One nest for values of one shape, which then share what they are computed from. */
 void tg_write_values(tg_scheduler *s, const tg_view *to, tg_values values);
+/* For a concat that tg_can_overlay. */
+void tg_write_overlaid(tg_scheduler *s, const tg_view *to, const tg_op *op);
 void tg_write_fill(tg_scheduler *s, const tg_view *to, const tg_tensor *fill);
 
 /* demand.c */

@@ -71,6 +71,7 @@ static void list_overlaps(tg_nest_builder *b, tg_step *step, const tg_buffer *on
 static tg_nest *build(tg_nest_builder *b, tg_step *step, const tg_buffer *product) {
   tg_nest *nest = b->nest = TG_NEW(b->s->scope, tg_nest);
   b->location = step->location;
+  b->clock = 1;
   nest->chain_kernels = TG_KERNELS(tg_chain_kernels);
   tg_lay_out_loops(b, product);
   tg_add_access(b, (tg_access){0});

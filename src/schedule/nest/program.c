@@ -14,7 +14,7 @@ tg_rate tg_rate_of(const tg_nest_builder *b, const tg_lane *lane) {
   return rate;
 }
 
-/* Where a gather or a reduction writes: straight to an output if one can take it. */
+/* Where an instruction other than a chain writes: straight to an output if one can take it. */
 static tg_place destination(tg_nest_builder *b, tg_lane *lane, tg_dtype dtype, bool must_be_flat) {
   tg_rate rate = tg_rate_of(b, lane);
   for (tg_target *t = lane->outputs; t && b->nest->segments == 1; t = t->next) {
@@ -76,10 +76,9 @@ static tg_place emit_gather(tg_nest_builder *b, tg_lane *lane) {
   return result;
 }
 
-static tg_place emit_overlay(tg_nest_builder *b, const tg_lane *lane) {
+static tg_place emit_overlay(tg_nest_builder *b, const tg_lane *lane, tg_place tile) {
   tg_rate rate = tg_rate_of(b, lane);
-  tg_place tile = lane->inputs[2] ? tg_locate_lane(b, lane->inputs[2])
-                                  : tg_scratch_place(b, lane->stored, rate.shape);
+  if (lane->inputs[2]) emit_overlay(b, lane->inputs[2], tile);
   tg_place index = tg_memory_place(b, NULL, TG_I8, lane->inputs[1]->address);
   tg_instruction copy =
       tg_copy_instruction(b, rate.shape, tile, tg_locate_lane(b, lane->inputs[0]));
@@ -169,9 +168,10 @@ static tg_place stored_place(tg_nest_builder *b, const tg_lane *lane) {
 
 tg_place tg_locate_lane(tg_nest_builder *b, tg_lane *lane) {
   if (lane->place.access) return lane->place;
-  tg_place place = lane->kind == TG_FROM_MEMORY    ? stored_place(b, lane)
-                   : lane->kind == TG_FROM_GATHER  ? emit_gather(b, lane)
-                   : lane->kind == TG_FROM_OVERLAY ? emit_overlay(b, lane)
+  tg_place place = lane->kind == TG_FROM_MEMORY   ? stored_place(b, lane)
+                   : lane->kind == TG_FROM_GATHER ? emit_gather(b, lane)
+                   : lane->kind == TG_FROM_OVERLAY
+                       ? emit_overlay(b, lane, destination(b, lane, lane->stored, false))
                    : lane->kind == TG_FROM_REDUCE
                        ? emit_reduce(b, lane)
                        : compute_into_scratch(b, lane, tg_holding_dtype(lane), tg_rate_of(b, lane));
@@ -206,7 +206,8 @@ static bool is_due(const tg_nest_builder *b, const tg_target *target) {
 /* The outputs that were not stored on the way to something else: a chain for each rate. */
 static void emit_outputs(tg_nest_builder *b) {
   TG_EACH(target, b->outputs)
-    if (is_due(b, *target) && (*target)->lane->kind == TG_FROM_GATHER)
+    if (is_due(b, *target) &&
+        ((*target)->lane->kind == TG_FROM_GATHER || (*target)->lane->kind == TG_FROM_OVERLAY))
       tg_locate_lane(b, (*target)->lane);
   TG_EACH(first, b->outputs) {
     if (!is_due(b, *first)) continue;

@@ -108,16 +108,18 @@ static bool passes_through_scratch(const tg_nest_builder *b, const tg_node *node
   const tg_node *input = node->inputs[0];
   if (node->kind == TG_NODE_GATHER)
     return node != f->outputs.items[0].node || input->kind != TG_NODE_LOAD;
-  if (node->kind == TG_NODE_OVERLAY) return !node->inputs[2];
+  if (node->kind == TG_NODE_OVERLAY)
+    return !node->inputs[2] && f->outputs.items[0].node->kind != TG_NODE_OVERLAY;
   if (node->kind == TG_NODE_REDUCE) {
     bool folds =
         tg_is_float(node->dtype) && is_swept(f, b->column) && f->extents[b->column] >= TG_SHORT_ROW;
     return input->kind != TG_NODE_LOAD && (!folds || input->uses > 1);
   }
   if (node->kind != TG_NODE_LOAD || node->components) return false;
-  /* Alone with a gather or a reduction, a load is read in place even if its rows are short. */
-  return f->nodes.count > 2 ? !is_used_in_place(b, node->map)
-                            : llabs(column_step(node, b->column)) > 1;
+  /* Where no chain is needed, a load is read in place even if its rows are short. */
+  return f->nodes.count > 2 && f->outputs.items[0].node->kind != TG_NODE_OVERLAY
+             ? !is_used_in_place(b, node->map)
+             : llabs(column_step(node, b->column)) > 1;
 }
 
 /* The bytes for each element that should stay in cache from one instruction to the next. */
@@ -141,6 +143,8 @@ static double estimate_nanoseconds(const tg_fusion *f) {
     double bytes = tg_bytes_of((*node)->dtype);
     if ((*node)->kind == TG_NODE_APPLY)
       each += 0.0025 * (double)tg_op_cost((*node)->code) * (bytes > 4 ? 8 : 4);
+    if ((*node)->kind == TG_NODE_OVERLAY && (*node)->inputs[2])
+      each -= 0.007 * bytes; /* it reads only its part */
     if ((*node)->kind == TG_NODE_LOAD && !tg_ignored_loops(f, (*node)->map))
       each += 0.007 * bytes * (double)tg_max((*node)->components, 1);
     if ((*node)->kind == TG_NODE_GATHER)

@@ -95,6 +95,22 @@ TEST(views_and_rolls_are_not_copied) {
   expect_nothing_stored(&t);
 }
 
+TEST(joining_arguments_is_one_nest_along_any_dimension) {
+  static const char *const cases[][4] = {{"0", "301x130", "17x130", "619x130"},
+                                         {"1", "301x130", "301x19", "301x279"}};
+  for (size_t i = 0; i < TG_COUNT_OF(cases); i++) {
+    const char *text =
+        FILL(scope,
+             "func.func @main(%a: tensor<$Axf32>, %b: tensor<$Bxf32>) -> tensor<$Rxf32> {\n"
+             "  %r = stablehlo.concatenate %a, %b, %a, dim = $D : (tensor<$Axf32>, tensor<$Bxf32>, "
+             "tensor<$Axf32>) -> tensor<$Rxf32>\n"
+             "  return %r : tensor<$Rxf32>\n}",
+             'D', cases[i][0], 'A', cases[i][1], 'B', cases[i][2], 'R', cases[i][3]);
+    trial t = start_trial(scope, text, -999, 999);
+    expect_one_nest(&t, 0);
+  }
+}
+
 TEST(a_bias_and_an_activation_are_the_products_epilogue) {
   const char *text =
       FILL(scope,
@@ -171,6 +187,7 @@ int main(void) {
       cmocka_unit_test(rows_too_long_for_the_cache_are_shared_among_threads),
       cmocka_unit_test(an_all_pairs_sum_stores_no_pairs),
       cmocka_unit_test(views_and_rolls_are_not_copied),
+      cmocka_unit_test(joining_arguments_is_one_nest_along_any_dimension),
       cmocka_unit_test(a_bias_and_an_activation_are_the_products_epilogue),
       cmocka_unit_test(an_index_may_be_both_looked_up_and_computed_on),
       cmocka_unit_test(a_piece_of_a_tensor_that_is_updated_keeps_its_value),
