@@ -18,7 +18,6 @@ _SAME_OPS = {
     aten.atanh: "chlo.atanh",
     aten.cosh: "chlo.cosh",
     aten.sinh: "chlo.sinh",
-    aten.digamma: "chlo.digamma",
     aten.erf: "chlo.erf",
     aten.erfc: "chlo.erfc",
     aten.erfinv: "chlo.erf_inv",
@@ -81,6 +80,7 @@ formula(_shift_right, aten.bitwise_right_shift, aten.__rshift__)
 formula(lambda x: x.apply("abs") if x.dtype.is_signed else x, aten.abs)
 formula(lambda x: (x > 0).select(1, (x < 0).select(x.like(-1), 0)), aten.sign, aten.sgn)
 formula(lambda x: 1 / x, aten.reciprocal)
+formula(lambda x: x.eq(0).select(-1 / x, x.apply("chlo.digamma")), aten.digamma)
 formula(lambda x: x.apply("log") / math.log(2), aten.log2)
 formula(lambda x: x.apply("log") / math.log(10), aten.log10)
 formula(lambda x: x.like(2).apply("power", x), aten.exp2)
