@@ -13,8 +13,9 @@ static bool is_stored_anyway(const tg_scheduler *s, const tg_value *value) {
 
 bool tg_can_overlay(const tg_scheduler *s, const tg_op *op) {
   const tg_type *type = tg_result_type(op);
-  if (op->operand_count > MOST_PIECES || !tg_is_movable(type->dtype) ||
-      type->dims[type->rank - 1] < SHORTEST_RUN)
+  int dim = (int)tg_get_int(op, TG_KEY_DIM);
+  int64_t run = tg_ints_product((tg_ints){type->dims + dim, type->rank - dim});
+  if (op->operand_count > MOST_PIECES || !tg_is_movable(type->dtype) || run < SHORTEST_RUN)
     return false;
   for (int i = 0; i < op->operand_count; i++)
     if (!is_stored_anyway(s, op->operands[i])) return false;
