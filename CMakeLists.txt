@@ -22,6 +22,8 @@ if(TEGULA_SANITIZE OR TEGULA_FUZZ)
   # Unrolled kernels take minutes each to instrument in full, so they get only the bounds checks.
   set(KERNEL_FLAGS -fno-sanitize=undefined,fuzzer-no-link -fno-sanitize-address-use-after-scope
     -fsanitize-address-outline-instrumentation)
+  # Clang 14 crashes when it optimises this file for AVX-512 with those checks.
+  set_source_files_properties(src/kernels/vector/winograd.c PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 if(TEGULA_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
