@@ -56,16 +56,12 @@ def resnet18() -> tuple[torch.nn.Module, torch.Tensor]:
 
 
 def main() -> None:
-    print(
-        "| Model | Target, weights | Ops | Matching | End-to-end PCC | CPU seconds |\n"
-        + "|---" * 6
-        + "|"
-    )
+    print("| Model | Target, weights | Ops | Matching | CPU seconds |\n" + "|---" * 5 + "|")
     for name, (model, inputs) in {"GPT-2": gpt2(), "ResNet-18": resnet18()}.items():
         for label, settings in SETTINGS.items():
             start = time.process_time()
             (found,) = tegula.report(model.eval(), inputs, **settings).tables["models"]
-            figures = f"{found['ops']} | {found['matching_ops']} | {found['pcc']:.6f}"
+            figures = f"{found['ops']} | {found['matching_ops']}"
             print(
                 f"| {name} | {label} | {figures} | {time.process_time() - start:.0f} |", flush=True
             )
