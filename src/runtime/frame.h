@@ -21,7 +21,8 @@ static inline char *tg_view_address(const tg_frame *frame, const tg_view *view) 
   return tg_address(frame, view->buffer) + view->offset * tg_bytes_of(view->dtype);
 }
 static inline char *tg_element_address(const tg_frame *frame, const tg_view *view, int64_t index) {
-  return tg_address(frame, view->buffer) + tg_element_offset(view, index) * tg_bytes_of(view->dtype);
+  return tg_address(frame, view->buffer) +
+         tg_element_offset(view, index) * tg_bytes_of(view->dtype);
 }
 /* The step's scratch_bytes for one worker, aligned to TG_ALIGNMENT. */
 static inline char *tg_scratch(const tg_frame *frame, int worker) {

@@ -1,5 +1,5 @@
-/* A recurrent network multiplies each step's input by the same weights. One large product before the
- * loop takes much less time than a small one in every iteration. */
+/* A recurrent network multiplies each step's input by the same weights. One large product before
+ * the loop takes much less time than a small one in every iteration. */
 #pragma once
 
 #include "ir/graph.h"

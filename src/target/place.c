@@ -44,9 +44,9 @@ static tg_value *convert(tg_placer *p, tg_value *value, tg_dtype dtype, tg_layou
       (tg_is_float(dtype) || !tg_is_float(value->type->dtype)))
     return filled_on_card(p, value, dtype, layout);
   tg_dtype held = tg_card_dtype(value->type->dtype);
- if (layout.on_device && tg_is_signed(value->type->dtype) && tg_is_unsigned(held) && dtype != held)
-   return tg_converted(p, tg_converted(p, value, held, TG_TILES), dtype, layout);
- /* Integers that went through floats become integers again on the card. */
+  if (layout.on_device && tg_is_signed(value->type->dtype) && tg_is_unsigned(held) && dtype != held)
+    return tg_converted(p, tg_converted(p, value, held, TG_TILES), dtype, layout);
+  /* Integers that went through floats become integers again on the card. */
   if (from.layout.on_device && !layout.on_device && tg_is_float(value->type->dtype) &&
       tg_is_integer(dtype))
     return tg_converted(p, tg_converted(p, value, tg_card_dtype(dtype), TG_TILES), dtype, layout);

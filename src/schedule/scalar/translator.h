@@ -41,7 +41,8 @@ _Noreturn void tg_give_up(tg_translator *t);
 tg_cell tg_new_cell(tg_translator *t);
 tg_cell tg_constant_cell(tg_translator *t, uint64_t bits);
 /* Returns the instruction's number. */
-int tg_add_instruction(tg_translator *t, tg_scalar_opcode code, tg_cell to, tg_cell a, tg_cell b, tg_cell c);
+int tg_add_instruction(tg_translator *t, tg_scalar_opcode code, tg_cell to, tg_cell a, tg_cell b,
+                       tg_cell c);
 /* The same, into a new cell, which it returns. */
 tg_cell tg_compute(tg_translator *t, tg_scalar_opcode code, tg_cell a, tg_cell b, tg_cell c);
 /* These take an address in a cell, and an offset in elements. */
