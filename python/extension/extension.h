@@ -100,4 +100,4 @@ bool add_executable_types(PyObject *module);
 
 PyObject *call_executable(PyObject *self, PyObject *const *arguments, size_t count_and_flag,
                           PyObject *keywords);
-PyObject *run_at_addresses(PyObject *self, PyObject *const *arguments, Py_ssize_t count);
+PyObject *run_at_addresses(PyObject *object, PyObject *const *arguments, Py_ssize_t count);
