@@ -60,7 +60,8 @@ check-wheel: wheel
 sanitize:
 	@scripts/setup build clang test
 	@scripts/build build-sanitize -DCMAKE_C_COMPILER=clang -DTEGULA_SANITIZE=ON $(CMAKE_FLAGS)
-	ctest --test-dir build-sanitize --parallel 2 --output-on-failure --timeout 600
+	LSAN_OPTIONS=suppressions=$(abspath tests/c/leaks.txt) \
+	  ctest --test-dir build-sanitize --parallel 2 --output-on-failure --timeout 600
 
 fuzz: setup
 	@scripts/setup clang

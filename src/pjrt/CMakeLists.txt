@@ -6,7 +6,7 @@ target_include_directories(tegula_pjrt PRIVATE ..)
 set_target_properties(tegula_pjrt PROPERTIES SUFFIX .so INSTALL_RPATH $ORIGIN/..)
 if(SKBUILD)
   install(TARGETS tegula_pjrt DESTINATION tegula/jax)
-else()
+elseif(TEGULA_PYTHON)
   # Beside the Python sources, so that PYTHONPATH=python works.
   set_target_properties(tegula_pjrt PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/tegula/jax)
