@@ -40,19 +40,36 @@ static void gather_panel(const tg_convolution_run *run, panel_part part, char *p
   }
 }
 
-static int64_t panel_count(const tg_convolution *c) {
-  return tg_ceil_div(c->y.outputs * c->x.outputs, c->planar.kernel->panel_columns);
+static int64_t pixel_count(const tg_convolution *c) { return c->y.outputs * c->x.outputs; }
+
+static int64_t block_count(const tg_convolution *c) {
+  return c->out.dims[TG_IMAGE] * c->groups * tg_ceil_div(c->outputs, c->planar.block_outputs);
+}
+
+/* A few panels are made narrower and more, so that the threads get as many each. */
+static int64_t panel_count(const tg_convolution_run *run) {
+  const tg_convolution *c = run->c;
+  const int64_t threads = run->frame->threads;
+  const int64_t panels = tg_ceil_div(pixel_count(c), c->planar.kernel->panel_columns);
+  if (block_count(c) % threads == 0 || panels >= 8 * threads) return panels;
+  return tg_min(tg_round_up(panels, threads), tg_ceil_div(pixel_count(c), c->planar.kernel->lanes));
+}
+
+/* Whole vectors of pixels are dealt out evenly. */
+static int64_t first_pixel(const tg_convolution *c, int64_t panel, int64_t panels) {
+  const int64_t lanes = c->planar.kernel->lanes;
+  return tg_min(tg_ceil_div(pixel_count(c), lanes) * panel / panels * lanes, pixel_count(c));
 }
 
 static void convolve_panel(const tg_convolution_run *run, int64_t image, int64_t group,
-                           int64_t output, int64_t pixel, char *panel) {
+                           int64_t output, int64_t pixel, int64_t end_pixel, char *panel) {
   const tg_convolution *c = run->c;
   const tg_planar_blocks *p = &c->planar;
   const int64_t taps = c->y.taps * c->x.taps, bytes = run->bytes,
                 filter = group * c->outputs + output;
   const int64_t *strides = c->out.strides;
   tg_gemm gemm = {.rows = tg_min(p->block_outputs, c->outputs - output),
-                  .columns = tg_min(p->kernel->panel_columns, c->y.outputs * c->x.outputs - pixel),
+                  .columns = end_pixel - pixel,
                   .left_stride = c->weights.strides[TG_FILTER] * bytes,
                   .panel = panel,
                   .out = run->out +
@@ -74,18 +91,19 @@ static void convolve_panel(const tg_convolution_run *run, int64_t image, int64_t
 static void convolve_panels(void *context, int64_t begin, int64_t end, int worker) {
   const tg_convolution_run *run = context;
   const tg_convolution *c = run->c;
-  const int64_t panels = panel_count(c), blocks = tg_ceil_div(c->outputs, c->planar.block_outputs);
+  const int64_t panels = panel_count(run),
+                blocks = tg_ceil_div(c->outputs, c->planar.block_outputs);
   for (int64_t task = begin; task < end; task++) {
     const int64_t group = task / panels / blocks;
     convolve_panel(run, group / c->groups, group % c->groups,
                    task / panels % blocks * c->planar.block_outputs,
-                   task % panels * c->planar.kernel->panel_columns, tg_scratch(run->frame, worker));
+                   first_pixel(c, task % panels, panels), first_pixel(c, task % panels + 1, panels),
+                   tg_scratch(run->frame, worker));
   }
 }
 
 void tg_convolve_planes(tg_convolution_run *run) {
   const tg_convolution *c = run->c;
-  const int64_t blocks =
-      c->out.dims[TG_IMAGE] * c->groups * tg_ceil_div(c->outputs, c->planar.block_outputs);
-  tg_parallel_for(run->frame, blocks * panel_count(c), c->nanoseconds, convolve_panels, run);
+  tg_parallel_for(run->frame, block_count(c) * panel_count(run), c->nanoseconds, convolve_panels,
+                  run);
 }

@@ -197,8 +197,10 @@ int64_t tg_block_planes(tg_convolution *c) {
   const int64_t panels = tg_ceil_div(c->y.outputs * c->x.outputs, kernel->panel_columns);
   choose_copies(c, &p->gather, &p->fill);
   p->block_inputs = even_part(c->inputs, 512 / tap_count(c), 1);
+  /* Each block of outputs gathers its panel again, so blocks are small only if panels are few. */
+  const int64_t least = panels < 2 ? tg_clamp(c->outputs / 2, 96, 256) : 384;
   p->block_outputs = even_part(
-      c->outputs, panels < 16 ? tg_max(96, c->outputs * panels / 16) : 2048, kernel->tile_rows);
+      c->outputs, panels < 16 ? tg_max(least, c->outputs * panels / 16) : 2048, kernel->tile_rows);
   c->method = TG_CONVOLVE_PLANAR, c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
   return tg_panel_bytes(kernel, p->block_inputs * tap_count(c), kernel->panel_columns);
 }
