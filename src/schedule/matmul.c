@@ -258,8 +258,9 @@ bool tg_plan_matmul(tg_scheduler *s, const tg_op *op) {
   const bool is_swapped = columns == 1 && rows > 1;
   tg_view left = factor(s, op, is_swapped, kernel->group > 1 || is_swapped);
   if (tg_column_stride(&left) == 0) left = factor(s, op, is_swapped, true);
-  /* Beside many rows, a copy of a few columns is cheap. */
-  bool wants_dots = !is_swapped && tg_column_stride(&left) == 1 && rows > FEW_ROWS &&
+  /* A copy of a few columns is cheap beside many rows, or beside panels that are mostly padding. */
+  bool wants_dots = !is_swapped && tg_column_stride(&left) == 1 &&
+                    (rows > FEW_ROWS || columns <= 4) &&
                     are_dots_faster(kernel, rows, columns, left.dims[left.rank - 1], true);
   tg_view right = transposed(factor(s, op, !is_swapped, wants_dots));
   add_steps(s, &product, &left, &right, tg_is_frozen(s, op->operands[!is_swapped]), is_swapped);

@@ -44,6 +44,14 @@ static bool is_stack(const tg_scheduler *s, const tg_op *op) {
   return true;
 }
 
+/* The pieces take turns element by element, so a tile of them is best written as one transpose. */
+static bool interleaves(const tg_op *op) {
+  const tg_type *type = tg_result_type(op);
+  int dim = (int)tg_get_int(op, TG_KEY_DIM);
+  return op->operand_count <= MOST_STACKED && tg_is_movable(type->dtype) &&
+         tg_ints_product((tg_ints){type->dims + dim, type->rank - dim}) == op->operand_count;
+}
+
 /* None can be computed straight into the result. */
 static bool has_only_given_pieces(const tg_scheduler *s, const tg_op *op) {
   for (int i = 0; i < op->operand_count; i++)
@@ -56,8 +64,8 @@ bool tg_plan_concat(tg_scheduler *s, const tg_op *op) {
   int dim = (int)tg_get_int(op, TG_KEY_DIM);
   /* A copy for each piece would start the threads again and again for little work. */
   int64_t bytes = tg_byte_count(tg_result_type(op));
-  if (bytes >= LEAST_OVERLAID_BYTES && bytes <= MOST_OVERLAID_BYTES &&
-      has_only_given_pieces(s, op) && tg_can_overlay(s, op)) {
+  bool is_worth_a_nest = interleaves(op) || (bytes <= MOST_OVERLAID_BYTES && tg_can_overlay(s, op));
+  if (bytes >= LEAST_OVERLAID_BYTES && is_worth_a_nest && has_only_given_pieces(s, op)) {
     tg_write_overlaid(s, &result, op);
     return true;
   }

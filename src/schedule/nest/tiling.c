@@ -172,7 +172,9 @@ static bool transposes(const tg_nest_builder *b) {
     if ((*node)->kind == TG_NODE_LOAD && !(*node)->components && is_transposed(b, (*node)->map))
       return true;
   TG_EACH(output, b->fusion->outputs)
-    if (is_transposed(b, output->address)) return true;
+    if (is_transposed(b, output->address) || (tg_step_along(output->address, b->row) == 1 &&
+                                              tg_step_along(output->address, b->column) > 1))
+      return true;
   return false;
 }
 

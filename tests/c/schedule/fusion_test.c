@@ -97,7 +97,8 @@ TEST(views_and_rolls_are_not_copied) {
 
 TEST(joining_arguments_is_one_nest_along_any_dimension) {
   static const char *const cases[][4] = {{"0", "301x130", "17x130", "619x130"},
-                                         {"1", "301x130", "301x19", "301x279"}};
+                                         {"1", "301x130", "301x19", "301x279"},
+                                         {"1", "40001x1", "40001x1", "40001x3"}};
   for (size_t i = 0; i < TG_COUNT_OF(cases); i++) {
     const char *text =
         FILL(scope,
