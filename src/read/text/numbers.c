@@ -1,6 +1,7 @@
 /* Numbers, and the constants that are made of them. */
 #include "read/text/parser.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,20 @@ static double round_decimal(tg_span digits, int64_t exponent) {
   if (!length) return 0;
   snprintf(text + length, sizeof text - length, "e%" PRId64, exponent);
   return strtod(text, NULL);
+}
+
+/* For the 17 digits that a double is printed with. A long double's result is within one of its own
+ * last places, which settles the nearest double unless that spans a midpoint. */
+static bool round_widely(uint64_t value, int64_t exponent, double *rounded) {
+  static const long double exact_powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                             1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                             1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                             1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+  if (LDBL_MANT_DIG < 64 || llabs(exponent) >= (int64_t)TG_COUNT_OF(exact_powers)) return false;
+  long double wide =
+      exponent < 0 ? value / exact_powers[-exponent] : value * exact_powers[exponent];
+  *rounded = (double)(wide * (1 - 0x1p-62L));
+  return *rounded == (double)(wide * (1 + 0x1p-62L));
 }
 
 TG_INLINE const char *take_digits(const char *c, const char *end, uint64_t *value) {
@@ -89,7 +104,7 @@ TG_INLINE tg_number parse_number(tg_parser *p) {
     /* Both operands are exact, so one rounding gives the nearest double. */
     number.real = exponent < 0 ? (double)(int64_t)value / exact_powers[-exponent]
                                : (double)(int64_t)value * exact_powers[exponent];
-  } else {
+  } else if (digits.length - (last != point) > 19 || !round_widely(value, exponent, &number.real)) {
     number.real = round_decimal(digits, exponent);
   }
   number.real *= 1 - 2 * number.is_negative;

@@ -237,3 +237,17 @@ def test_importing_loads_no_framework():
     assert (
         subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "python") == b"set()\n"
     )
+
+
+def test_long_decimals_round_to_the_nearest_double():
+    random = np.random.default_rng(0)
+    values = random.standard_normal(3000) * 10.0 ** random.integers(-30, 30, 3000)
+    midpoints = [f"{2**53 + 2 * k + 1}.0" for k in range(8)]
+    numbers = [f"{x:.{16 + i % 4}e}" for i, x in enumerate(values)] + midpoints
+    tensor = f"tensor<{len(numbers)}xf64>"
+    (read,) = tegula.compile(
+        f"func.func @main() -> {tensor} {{\n"
+        f"  %0 = stablehlo.constant dense<[{', '.join(numbers)}]> : {tensor}\n"
+        f"  return %0 : {tensor}\n}}"
+    )()
+    assert read.tolist() == [float(number) for number in numbers]
