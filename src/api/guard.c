@@ -2,6 +2,7 @@
 
 #include "runtime/float_mode.h"
 
+#include <fenv.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,11 @@ tg_status tg_guard_lightly(tg_guarded *body, void *context) {
 tg_status tg_guard(tg_guarded *body, void *context) {
   locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* static, so it cannot fail */
   locale_t callers_locale = uselocale(plain);
+  /* On x86-64, reading decimals also follows the x87 unit's rounding, which runs never use. */
+  int callers_rounding = fegetround();
+  if (callers_rounding != FE_TONEAREST) fesetround(FE_TONEAREST);
   tg_status status = tg_guard_lightly(body, context);
+  if (callers_rounding != FE_TONEAREST) fesetround(callers_rounding);
   uselocale(callers_locale);
   freelocale(plain);
   return status;
