@@ -203,12 +203,20 @@ static bool is_due(const tg_nest_builder *b, const tg_target *target) {
   return target->rate.is_swept ? target->output->node->phase == b->sweep : b->sweep == b->phases;
 }
 
+/* What a gather or an overlay assembles needs no chain. */
+static void move_to_output(tg_nest_builder *b, tg_target *target) {
+  tg_place place = tg_locate_lane(b, target->lane);
+  if (target->stored_at || place.dtype != target->place.dtype) return;
+  tg_emit_copy(b, target->rate, target->place, place);
+  target->stored_at = ++b->clock;
+}
+
 /* The outputs that were not stored on the way to something else: a chain for each rate. */
 static void emit_outputs(tg_nest_builder *b) {
   TG_EACH(target, b->outputs)
     if (is_due(b, *target) &&
         ((*target)->lane->kind == TG_FROM_GATHER || (*target)->lane->kind == TG_FROM_OVERLAY))
-      tg_locate_lane(b, (*target)->lane);
+      move_to_output(b, *target);
   TG_EACH(first, b->outputs) {
     if (!is_due(b, *first)) continue;
     tg_targets group = {0};
