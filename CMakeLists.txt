@@ -19,6 +19,8 @@ set(TEGULA_SINGLE_ISA "" CACHE STRING "Build kernels for this instruction set al
 if(TEGULA_SANITIZE OR TEGULA_FUZZ)
   set(TEGULA_PYTHON OFF)
   set(CMAKE_C_FLAGS_RELEASE "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all")
+  set_source_files_properties(src/base/scope.c src/runtime/memory_pool.c PROPERTIES
+    COMPILE_DEFINITIONS TG_SANITIZE)
   # Unrolled kernels take minutes each to instrument in full, so they get only the bounds checks.
   set(KERNEL_FLAGS -fno-sanitize=undefined,fuzzer-no-link -fno-sanitize-address-use-after-scope
     -fsanitize-address-outline-instrumentation)

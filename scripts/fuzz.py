@@ -1,62 +1,35 @@
 """Seeds and runs the libFuzzer targets: fuzz.py BUILD SECONDS [TARGET]...
 
-Each target's corpus and findings stay under BUILD/corpus.
+Each target's corpus and findings stay under BUILD/corpus. To see a finding again, give its file to
+the target's program, such as BUILD/tests/fuzz/run_fuzz.
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
-import tegula
-
-SAMPLES = [np.ones((2, 3), "<f4"), np.ones((3, 2), ">c8").T, np.array(True), np.arange(0)]
-
-
-def seed_programs(build: Path, corpus: Path) -> None:
-    subprocess.run([build / "tests/c/export_random_programs", corpus, "500"], check=True)
-    for data in corpus.glob("*.data"):
-        data.unlink()
-
-
-def seed_bytecode(build: Path, corpus: Path) -> None:
-    from jaxlib.mlir.dialects import stablehlo
-
-    seed_programs(build, corpus)
-    for path in corpus.glob("*.mlir"):
-        version = stablehlo.get_current_version()
-        path.write_bytes(stablehlo.serialize_portable_artifact_str(path.read_text(), version))
-
-
-def seed_npy(build: Path, corpus: Path) -> None:
-    for index, sample in enumerate(SAMPLES):
-        np.save(corpus / f"{index}.npy", sample)
-
-
-def seed_safetensors(build: Path, corpus: Path) -> None:
-    tegula.save_weights(corpus / "seed", {f"w{i}": sample for i, sample in enumerate(SAMPLES)})
-
-
-SEEDERS = {
-    "text": seed_programs,
-    "bytecode": seed_bytecode,
-    "npy": seed_npy,
-    "safetensors": seed_safetensors,
-    "run": seed_programs,
+TESTS = Path(__file__).resolve().parent.parent / "tests"
+TARGETS = sorted(path.name.removesuffix("_fuzz.c") for path in TESTS.glob("fuzz/*_fuzz.c"))
+ENVIRONMENT = os.environ | {
+    "PYTHONPATH": os.pathsep.join([str(TESTS / "python"), str(TESTS.parent / "python")]),
+    "LSAN_OPTIONS": f"suppressions={TESTS / 'c/leaks.txt'}",
+    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
 }
 
 
-def fuzz(build: Path, seconds: str, target: str) -> None:
-    corpus = build / "corpus" / target
-    if not corpus.exists():
-        corpus.mkdir(parents=True)
-        SEEDERS[target](build, corpus)
-    limits = [f"-max_total_time={seconds}", "-timeout=30", "-max_len=20000"]
-    program = build / "tests/fuzz" / f"{target}_fuzz"
-    subprocess.run([program, corpus, f"-artifact_prefix={corpus}-", *limits], check=True)
+def main(build: Path, seconds: str, targets: list[str]) -> None:
+    if not (build / "corpus").exists():
+        subprocess.run(
+            [sys.executable, TESTS / "fuzz/seeds.py", build], env=ENVIRONMENT, check=True
+        )
+    for target in targets:
+        program, corpus = build / f"tests/fuzz/{target}_fuzz", build / "corpus" / target
+        limits = [f"-max_total_time={seconds}", "-timeout=40", "-max_len=12000"]
+        findings = f"-artifact_prefix={corpus}-"
+        subprocess.run([program, corpus, findings, *limits], env=ENVIRONMENT, check=True)
 
 
 if __name__ == "__main__":
-    for name in sys.argv[3:] or SEEDERS:
-        fuzz(Path(sys.argv[1]), sys.argv[2], name)
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:] or TARGETS)

@@ -1,6 +1,7 @@
 #include "base/scope.h"
 
 #include "base/heap.h"
+#include "base/poison.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -82,13 +83,14 @@ static char *add_chunk(tg_scope *scope, size_t bytes) {
 }
 
 static void *take(tg_scope *scope, size_t bytes, size_t alignment) {
-  size_t skip = -(uintptr_t)scope->next & (alignment - 1);
+  size_t skip = TG_POISON_GAP + (-((uintptr_t)scope->next + TG_POISON_GAP) & (alignment - 1));
   size_t room = scope->next ? (size_t)(scope->end - scope->next) : 0;
   if (skip >= room || bytes > room - skip) {
     size_t size = tg_clamp((int64_t)scope->grown, FIRST_CHUNK_BYTES, LARGEST_CHUNK_BYTES);
     if (bytes > size / 2) return add_chunk(scope, bytes);
     char *fresh = add_chunk(scope, size);
     if (!fresh) return NULL;
+    TG_POISON(fresh, size);
     scope->next = fresh;
     scope->end = fresh + size;
     scope->grown += size;
@@ -96,6 +98,7 @@ static void *take(tg_scope *scope, size_t bytes, size_t alignment) {
   }
   char *block = scope->next + skip;
   scope->next = block + bytes;
+  TG_UNPOISON(block, bytes);
   return block;
 }
 

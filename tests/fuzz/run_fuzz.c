@@ -1,46 +1,103 @@
-/* No program that verifies may go out of bounds, whatever its attributes and index values. */
-#include "base/dtype.h"
+/* No program that verifies may go out of bounds, whatever its attributes and index values.
+ * The program's hash chooses its options, its dynamic sizes and its inputs. */
+#include "api/executable.h"
 #include "base/map.h"
-#include "base/text.h"
+#include "ir/passes.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
-#include <tegula/tegula.h>
 
-enum { MEMORY_LIMIT = 16 << 20, MOST_ARRAYS = 32, LARGEST_ARRAY_BYTES = 1 << 16 };
+enum { MEMORY_LIMIT = 16 << 20, LARGEST_ARRAY_BYTES = 1 << 18 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 
-/* Exactly as large as it must be, so that the sanitizer sees any step outside it. */
-static void *make_array(const tg_shape *shape, unsigned *seed) {
-  static const int64_t extremes[] = {0, 1, 2, 5, -1, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN};
-  char *data = malloc(tg_shape_bytes(shape));
-  tg_dtype part = tg_part_dtype(shape->dtype);
-  for (size_t i = 0; i < tg_shape_bytes(shape) / tg_bytes_of(part); i++) {
-    int64_t value = extremes[rand_r(seed) % TG_COUNT_OF(extremes)];
-    tg_store_bits(part, data, (int64_t)i,
-                  tg_is_float(part) && value % 2 ? tg_encode_float(part, (double)value)
-                                                 : (uint64_t)value);
-  }
-  return data;
+typedef struct trial {
+  tg_program *program;
+  tg_options options;
+  int64_t dynamic_size;
+  unsigned seed;
+} trial;
+
+static bool one_in(trial *t, int count) { return rand_r(&t->seed) / 16 % count == 0; }
+
+static void require(tg_scope *scope, tg_status status) {
+  if (status != TG_OK) tg_raise(scope, status, NULL, "the trial ends here");
 }
 
-static void run(const tg_executable *executable, unsigned seed) {
-  const tg_signature *signature = tg_executable_signature(executable);
-  int count = signature->input_count + signature->output_count, made = 0;
-  if (signature->is_dynamic || count > MOST_ARRAYS) return;
-  void *arrays[MOST_ARRAYS];
-  for (; made < count; made++) {
-    int output = made - signature->input_count;
-    const tg_port *port = output < 0 ? &signature->inputs[made] : &signature->outputs[output];
-    if (tg_shape_bytes(&port->shape) > LARGEST_ARRAY_BYTES) break;
-    arrays[made] = make_array(&port->shape, &seed);
+static tg_array make_array(tg_scope *scope, trial *t, tg_shape shape) {
+  static const int64_t extremes[] = {0, 1, 2, 5, -1, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN};
+  double bytes = tg_bytes_of(shape.dtype);
+  for (int i = 0; i < shape.rank; i++) {
+    if (shape.dims[i] == TG_DYNAMIC) shape.dims[i] = t->dynamic_size;
+    bytes *= (double)shape.dims[i];
   }
-  if (made == count) tg_run_unchecked(executable, arrays, arrays + signature->input_count);
-  while (made) free(arrays[--made]);
+  require(scope, bytes > LARGEST_ARRAY_BYTES ? TG_OVER_LIMIT : TG_OK);
+  void *data = tg_allocate_data(scope, (size_t)bytes);
+  tg_dtype part = tg_part_dtype(shape.dtype);
+  for (int64_t i = 0; i < (int64_t)bytes / tg_bytes_of(part); i++) {
+    int64_t value = extremes[rand_r(&t->seed) % TG_COUNT_OF(extremes)];
+    bool is_converted = tg_is_float(part) && value % 2;
+    tg_store_bits(part, data, i,
+                  is_converted ? tg_encode_float(part, (double)value) : (uint64_t)value);
+  }
+  return (tg_array){.data = data, .shape = shape};
+}
+
+static tg_array *make_arrays(tg_scope *scope, trial *t, const tg_port *ports, int count) {
+  tg_array *arrays = TG_NEW_ARRAY(scope, tg_array, count);
+  for (int i = 0; i < count; i++) arrays[i] = make_array(scope, t, ports[i].shape);
+  return arrays;
+}
+
+static void freeze_some(tg_scope *scope, trial *t) {
+  const tg_signature *signature = &tg_bind(scope, t->program, &t->options)->signature;
+  tg_weight *weights = TG_NEW_ARRAY(scope, tg_weight, signature->input_count);
+  t->options.weights = weights;
+  for (int i = 0; i < signature->input_count; i++)
+    if (one_in(t, 2))
+      weights[t->options.weight_count++] =
+          (tg_weight){.position = i, .array = make_array(scope, t, signature->inputs[i].shape)};
+}
+
+/* Time is not limited, so a program with a vast value or window may rightly run for hours. */
+static bool is_brief(const tg_block *block) {
+  TG_EACH(op, block->ops) {
+    tg_values results = tg_results_of(*op);
+    TG_EACH(result, results)
+      if (tg_byte_count((*result)->type) > LARGEST_ARRAY_BYTES) return false;
+    tg_ints window = tg_get_ints(*op, TG_KEY_WINDOW_DIMENSIONS);
+    double taps = 1;
+    for (int i = 0; i < window.count; i++) taps *= (double)window.at[i];
+    if (taps > 1000) return false;
+    TG_EACH(region, (*op)->regions)
+      if (!is_brief(*region)) return false;
+  }
+  return true;
+}
+
+static void release_executable(void *executable) { tg_executable_release(executable); }
+
+static void compile_and_run(tg_scope *scope, void *context) {
+  trial *t = context;
+  if (one_in(t, 4) && is_brief(tg_find_entry(scope, t->program, t->options.entry)->body))
+    freeze_some(scope, t);
+  tg_executable *executable;
+  require(scope, tg_compile(t->program, &t->options, &executable));
+  tg_defer(scope, release_executable, executable);
+  const tg_signature *signature = tg_executable_signature(executable);
+  int count = signature->input_count;
+  tg_array *inputs = make_arrays(scope, t, signature->inputs, count);
+  if (one_in(t, 8)) {
+    static const char *const stages[] = {"ttnn", "plan", "python"};
+    char *text = NULL;
+    tg_program_emit(t->program, &t->options, inputs, count, stages[rand_r(&t->seed) % 3], &text);
+    tg_string_free(text);
+  }
+  executable = tg_executable_for(scope, executable, inputs, count);
+  if (!is_brief(executable->function->body)) return;
+  signature = tg_executable_signature(executable);
+  tg_run(executable, inputs, count,
+         make_arrays(scope, t, signature->outputs, signature->output_count),
+         signature->output_count);
 }
 
 static bool always_stop(void) { return true; }
@@ -48,75 +105,18 @@ static bool always_stop(void) { return true; }
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   tg_set_memory_limit(MEMORY_LIMIT);
   tg_set_interrupt_check(always_stop);
-  unsigned seed = tg_hash(data, size);
-  tg_options options = {.threads = 1, .no_folding = seed % 2};
-  tg_program *program;
-  if (tg_program_read("fuzz", data, size, &program) != TG_OK) return 0;
-  for (int i = 0; i < tg_program_function_count(program); i++) {
-    tg_executable *executable;
-    options.entry = tg_program_function(program, i).name;
-    if (tg_compile(program, &options, &executable) == TG_OK) run(executable, seed);
-    tg_executable_release(executable);
+  trial t = {.seed = tg_hash(data, size)};
+  if (tg_program_read("fuzz", data, size, &t.program) != TG_OK) return 0;
+  for (int i = 0; i < tg_program_function_count(t.program); i++) {
+    tg_function_summary function = tg_program_function(t.program, i);
+    if (!function.is_public) continue;
+    t.options = (tg_options){.entry = function.name, .threads = 1};
+    t.options.no_folding = one_in(&t, 2);
+    t.options.reference = one_in(&t, 8);
+    t.options.target = one_in(&t, 6) ? "wormhole" : "cpu";
+    t.dynamic_size = rand_r(&t.seed) % 6;
+    tg_guard(compile_and_run, &t);
   }
-  tg_program_release(program);
+  tg_program_release(t.program);
   return 0;
-}
-
-typedef struct mutation {
-  char *text;
-  size_t length, capacity;
-  unsigned seed;
-} mutation;
-
-/* The length of the size or attribute value that starts here, or 0. */
-static size_t number_at(const mutation *m, size_t at) {
-  if (!at || !strchr(" x<[(", m->text[at - 1])) return 0;
-  size_t end = at;
-  while (end < m->length && isdigit((uint8_t)m->text[end])) end++;
-  return end - at;
-}
-
-/* Changes one number, or each like it, which often leaves the program's shapes consistent. */
-static void change_number(tg_scope *scope, void *context) {
-  static const char *const numbers[] = {"0",
-                                        "1",
-                                        "2",
-                                        "3",
-                                        "4",
-                                        "7",
-                                        "16",
-                                        "17",
-                                        "33",
-                                        "64",
-                                        "130",
-                                        "-1",
-                                        "-3",
-                                        "2147483648",
-                                        "4611686018427387904",
-                                        "9223372036854775807"};
-  mutation *m = context;
-  size_t chosen = rand_r(&m->seed) % m->length;
-  while (chosen < m->length && !number_at(m, chosen)) chosen++;
-  if (chosen == m->length) return;
-  size_t length = number_at(m, chosen);
-  const char *number = numbers[rand_r(&m->seed) % TG_COUNT_OF(numbers)];
-  bool changes_all = rand_r(&m->seed) % 2;
-  tg_text changed = {.scope = scope};
-  for (size_t at = 0; at < m->length;) {
-    bool matches = at == chosen || (changes_all && number_at(m, at) == length &&
-                                    !memcmp(m->text + at, m->text + chosen, length));
-    tg_write(&changed, matches ? number : m->text + at, matches ? strlen(number) : 1);
-    at += matches ? length : 1;
-  }
-  if (changed.length <= m->capacity) memcpy(m->text, changed.data, m->length = changed.length);
-}
-
-/* Changing bytes at random seldom gets past the reader. */
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {
-  if (!size || seed % 8 == 0) return LLVMFuzzerMutate(data, size, capacity);
-  mutation m = {(char *)data, size, capacity, seed};
-  tg_scope scope = {0};
-  tg_try(&scope, change_number, &m);
-  tg_scope_release(&scope);
-  return m.length;
 }
