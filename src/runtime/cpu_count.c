@@ -1,11 +1,12 @@
-/* How many CPUs this process may use: its affinity, capped by its control groups' quotas. */
+#include "runtime/cpu_count.h"
+
 #include "runtime/parallel.h"
 #include "runtime/run.h"
 
 #include <limits.h>
 #include <omp.h>
-#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,41 +33,47 @@ static int64_t quota_in(const char *folder) {
 }
 
 /* The least quota of a group and those above it. */
-static int64_t quota_of(const char *mount, const char *group) {
+static int64_t quota_of(const char *root, const char *mount, const char *group) {
   char folder[PATH_MAX];
-  snprintf(folder, sizeof folder, "%s%s/", mount, group);
+  snprintf(folder, sizeof folder, "%s%s%s/", root, mount, group);
   int64_t least = TG_MAX_THREADS;
-  for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
+  for (char *slash; (slash = strrchr(folder + strlen(root) + strlen(mount), '/'));) {
     *slash = 0;
     least = tg_min(least, quota_in(folder));
   }
   return least;
 }
 
-static int64_t quota = TG_MAX_THREADS;
-
 /* Each line is "number:controllers:group"; version 2 lists no controllers. */
-static void find_quota(void) {
-  FILE *file = fopen("/proc/self/cgroup", "re");
-  if (!file) return;
+int tg_cpu_quota(const char *root) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/proc/self/cgroup", root);
+  FILE *file = fopen(path, "re");
+  if (!file) return TG_MAX_THREADS;
+  int64_t quota = TG_MAX_THREADS;
   for (char line[PATH_MAX / 2]; fgets(line, sizeof line, file);) {
     line[strcspn(line, "\n")] = 0;
     const char *controllers = strchr(line, ':');
     const char *group = controllers ? strchr(controllers + 1, ':') : NULL;
     if (group && group == controllers + 1)
-      quota = tg_min(quota, quota_of("/sys/fs/cgroup", group + 1));
+      quota = tg_min(quota, quota_of(root, "/sys/fs/cgroup", group + 1));
     else if (group && (strstr(line, "cpu,") || strstr(line, "cpu:")))
-      quota = tg_min(quota, quota_of("/sys/fs/cgroup/cpu", group + 1));
+      quota = tg_min(quota, quota_of(root, "/sys/fs/cgroup/cpu", group + 1));
   }
   fclose(file);
+  return (int)quota;
 }
 
-int tg_default_threads(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, find_quota);
+int tg_threads_within(int quota) {
   /* OpenMP's count may be an old one, but only it knows the rest if it has bound this thread. */
   cpu_set_t cpus;
   bool is_known =
       omp_get_proc_bind() == omp_proc_bind_false && !sched_getaffinity(0, sizeof cpus, &cpus);
   return (int)tg_clamp(is_known ? CPU_COUNT(&cpus) : omp_get_num_procs(), 1, quota);
+}
+
+int tg_default_threads(void) {
+  static atomic_int quota;
+  if (!quota) quota = tg_cpu_quota("");
+  return tg_threads_within(quota);
 }
