@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any, TypeGuard
 
 from tegula._core import Executable, Program, load_weights
 
@@ -12,20 +12,29 @@ Weights = Mapping[Any, Any] | str | os.PathLike[str]
 Setting = str | Sequence[str]
 
 
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    """A string is a path if it has no line break or brace."""
+    if isinstance(source, str):
+        return bool(source) and "\n" not in source and "{" not in source
+    return isinstance(source, os.PathLike)
+
+
+def is_jax_export(source: object) -> bool:
+    return hasattr(source, "mlir_module_serialized")
+
+
+def is_program(source: object) -> bool:
+    return isinstance(source, str | bytes | os.PathLike | Program) or is_jax_export(source)
+
+
 def read(source: Source) -> Program:
-    """Reads text, bytecode or a file. A string is a path if it has no line break or brace."""
+    """Reads text, bytecode, a file or a jax.export.Exported."""
     if isinstance(source, Program):
         return source
-    if hasattr(source, "mlir_module_serialized"):  # a jax.export.Exported
+    if is_jax_export(source):
         return Program(importlib.import_module("tegula.jax.export").bytecode_of(source))
-    if isinstance(source, os.PathLike):
+    if is_path(source):
         return Program.load(source)
-    if isinstance(source, str) and source and "\n" not in source and "{" not in source:
-        return Program.load(source)
-    if hasattr(source, "mlir_module_serialized"):
-        from tegula.jax.export import bytecode_of
-
-        return Program(bytecode_of(cast(Any, source)))
     if not isinstance(source, str | bytes):
         raise TypeError(
             f"expected a program's text, bytes or path, but got {type(source).__name__}"

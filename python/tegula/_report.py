@@ -3,25 +3,25 @@
 import json
 import math
 import os
-import sys
 from array import array
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from tegula import _core
-from tegula._compile import options, read
+from tegula._compile import is_path, is_program, options, read
+from tegula._export import is_torch_module
 
 _FIRST_BAD_OP = -1
 
 
 def _as_program(model: Any, inputs: Any, shapes_only: bool) -> tuple[Any, dict[str, Any], Any]:
     """The model as StableHLO, with its weights and its inputs."""
-    if isinstance(model, str | bytes | os.PathLike | _core.Program):
+    if is_program(model):
         is_one = hasattr(inputs, "shape")
         return model, {}, [inputs] if is_one else inputs or ()
     if inputs is None:
         raise TypeError("a report on a module or a function needs example inputs")
-    if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
+    if is_torch_module(model):
         return _from_torch(model, inputs, shapes_only)
     import jax
 
@@ -43,9 +43,9 @@ def _from_torch(model: Any, inputs: Any, shapes_only: bool) -> tuple[str, dict[s
 
 
 def _name_of(model: Any) -> str:
-    if isinstance(model, os.PathLike) or (isinstance(model, str) and "{" not in model):
+    if is_path(model):
         return os.fsdecode(model)
-    if isinstance(model, str | bytes | _core.Program):
+    if is_program(model):
         return "program"
     return str(getattr(model, "__name__", type(model).__name__))
 
