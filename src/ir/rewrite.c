@@ -1,5 +1,7 @@
 #include "ir/rewrite.h"
 
+#include "ir/passes.h"
+
 tg_values tg_mapped_values(tg_rewriter *r, tg_values old) {
   tg_values values = {TG_NEW_ARRAY(r->builder.scope, tg_value *, old.count), old.count, old.count};
   for (int i = 0; i < old.count; i++) values.items[i] = tg_mapped(r, old.items[i]);
@@ -8,12 +10,8 @@ tg_values tg_mapped_values(tg_rewriter *r, tg_values old) {
 
 tg_op *tg_copy_op(tg_rewriter *r, const tg_op *op) {
   tg_builder *b = &r->builder;
-  const tg_type **types = TG_NEW_ARRAY(b->scope, const tg_type *, op->result_count);
-  for (int i = 0; i < op->result_count; i++) types[i] = op->results[i]->type;
-  tg_op *copy = tg_add_op(b, op->code, tg_operands(op), op->result_count, types);
+  tg_op *copy = tg_emit_like(b, op, tg_operands(op), op->result_count, NULL);
   for (int i = 0; i < op->operand_count; i++) copy->operands[i] = tg_mapped(r, op->operands[i]);
-  copy->attrs.items = tg_duplicate(b->scope, op->attrs.items, op->attrs.count, sizeof(tg_attr));
-  copy->attrs.count = copy->attrs.capacity = op->attrs.count;
   TG_EACH(region, op->regions) tg_rewrite_block(r, *region, tg_add_region(b, copy));
   for (int i = 0; i < op->result_count; i++) tg_map_value(r, op->results[i], copy->results[i]);
   return copy;

@@ -21,11 +21,11 @@ static void check_tile_product(const tg_checker *c) {
   tg_require_int(c, TG_KEY_COMPUTE_CONFIG, tg_compute_config(1, false), tg_compute_config(4, true));
   tg_require_int(c, TG_KEY_MAGNITUDE_BITS, 0, 0);
   for (int side = 0; side < 2; side++) {
-    tg_shape tiles = tg_copy_shape(tiles_of(c, result));
+    tg_sizes tiles = tg_sizes_of(tiles_of(c, result));
     tg_require_rank(c, side, 4, 4);
     if (tg_input(c, side)->dims[0] == 1) tiles.dims[0] = 1;
     tiles.dims[2 - side] = tg_input(c, 0)->dims[2];
-    require_tiles(c, side, tg_shape_dims(&tiles));
+    require_tiles(c, side, tg_sizes_as_ints(&tiles));
   }
 }
 

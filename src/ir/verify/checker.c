@@ -35,13 +35,13 @@ bool tg_types_agree(const tg_type *a, const tg_type *b) {
   return shapes_agree(tg_dims(a), tg_dims(b)) && tg_types_equal(&reshaped, b);
 }
 
-tg_shape tg_copy_shape(const tg_type *type) {
-  tg_shape shape = {.rank = type->rank};
+tg_sizes tg_sizes_of(const tg_type *type) {
+  tg_sizes shape = {.rank = type->rank};
   for (int d = 0; d < type->rank; d++) shape.dims[d] = type->dims[d];
   return shape;
 }
 
-void tg_append_size(const tg_checker *c, tg_shape *shape, int64_t size) {
+void tg_append_size(const tg_checker *c, tg_sizes *shape, int64_t size) {
   TG_REQUIRE(c, shape->rank < TG_MAX_RANK, "the result has more than %d dimensions", TG_MAX_RANK);
   shape->dims[shape->rank++] = size;
 }
@@ -117,10 +117,10 @@ void tg_require_same_size(const tg_checker *c, int operand, int64_t d, int other
              operand_text(c, operand), operand_text(c, other), d, other_d);
 }
 
-tg_shape tg_common_shape(const tg_checker *c, int first, int end) {
-  tg_shape shape = tg_copy_shape(tg_input(c, first));
+tg_sizes tg_common_shape(const tg_checker *c, int first, int end) {
+  tg_sizes shape = tg_sizes_of(tg_input(c, first));
   for (int i = first + 1; i < end; i++) {
-    tg_require_shape(c, i, tg_shape_dims(&shape));
+    tg_require_shape(c, i, tg_sizes_as_ints(&shape));
     for (int d = 0; d < shape.rank; d++)
       shape.dims[d] = tg_max(shape.dims[d], tg_input(c, i)->dims[d]);
   }
@@ -181,10 +181,10 @@ void tg_require_results(const tg_checker *c, int count) {
 
 static void refine(const tg_checker *c, tg_value *result, tg_ints dims) {
   if (!c->refines || tg_is_static(result->type)) return;
-  tg_shape shape = tg_copy_shape(result->type);
+  tg_sizes shape = tg_sizes_of(result->type);
   for (int d = 0; d < shape.rank; d++) shape.dims[d] = tg_max(shape.dims[d], dims.at[d]);
   tg_type *type = tg_duplicate(c->scope, result->type, 1, sizeof *type);
-  type->dims = tg_tensor_type(c->scope, type->dtype, tg_shape_dims(&shape))->dims;
+  type->dims = tg_tensor_type(c->scope, type->dtype, tg_sizes_as_ints(&shape))->dims;
   result->type = type;
 }
 

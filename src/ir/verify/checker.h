@@ -17,10 +17,11 @@ typedef struct tg_checker {
   bool refines;            /* inferred sizes are written into the results' types */
 } tg_checker;
 
-typedef struct tg_shape {
+/* A shape that a rule is working out. */
+typedef struct tg_sizes {
   int rank;
   int64_t dims[TG_MAX_RANK];
-} tg_shape;
+} tg_sizes;
 
 /* Sets of element types. */
 enum {
@@ -53,11 +54,11 @@ static inline bool tg_sizes_agree(int64_t a, int64_t b) {
 static inline bool tg_size_fits(int64_t size, int64_t limit) {
   return size <= limit || limit == TG_DYNAMIC;
 }
-static inline tg_ints tg_shape_dims(const tg_shape *shape) {
+static inline tg_ints tg_sizes_as_ints(const tg_sizes *shape) {
   return (tg_ints){shape->dims, shape->rank};
 }
-tg_shape tg_copy_shape(const tg_type *type);
-void tg_append_size(const tg_checker *c, tg_shape *shape, int64_t size);
+tg_sizes tg_sizes_of(const tg_type *type);
+void tg_append_size(const tg_checker *c, tg_sizes *shape, int64_t size);
 
 /* Operands. */
 void tg_require_operands(const tg_checker *c, int least, int most);
@@ -68,7 +69,7 @@ void tg_require_shape(const tg_checker *c, int operand, tg_ints dims);
 /* Dimension `d` of one operand has the size of dimension `other_d` of another. */
 void tg_require_same_size(const tg_checker *c, int operand, int64_t d, int other, int64_t other_d);
 /* The shape of operands `first` to `end`, which must have one. */
-tg_shape tg_common_shape(const tg_checker *c, int first, int end);
+tg_sizes tg_common_shape(const tg_checker *c, int first, int end);
 
 /* Attributes. Each returns the value that it checked. */
 int64_t tg_require_int(const tg_checker *c, tg_key key, int64_t low, int64_t high);
@@ -115,8 +116,8 @@ const tg_block *tg_check_combiner(const tg_checker *c, int region, int count);
 /* Region `region` compares pairs of elements of the first `count` operands. */
 void tg_check_comparator(const tg_checker *c, int region, int count);
 /* Checks a reduction's inputs, initial values and region, and returns the inputs' shape. */
-tg_shape tg_check_reduction(const tg_checker *c);
-void tg_expect_reduced(const tg_checker *c, tg_shape shape);
+tg_sizes tg_check_reduction(const tg_checker *c);
+void tg_expect_reduced(const tg_checker *c, tg_sizes shape);
 /* Dimension `d` of the operand keeps `k` elements, given as values and as indices. */
 void tg_expect_top(const tg_checker *c, int64_t d, int64_t k);
 /* The TTNN ops of neural networks, which tg_check_ttnn passes on. */

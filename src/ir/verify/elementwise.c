@@ -98,25 +98,25 @@ static tg_dtype result_element(const tg_checker *c, tg_dtype element) {
   }
 }
 
-static void require_scalar_or_shape(const tg_checker *c, int operand, const tg_shape *shape) {
-  if (tg_input(c, operand)->rank) tg_require_shape(c, operand, tg_shape_dims(shape));
+static void require_scalar_or_shape(const tg_checker *c, int operand, const tg_sizes *shape) {
+  if (tg_input(c, operand)->rank) tg_require_shape(c, operand, tg_sizes_as_ints(shape));
 }
 
 static void check_select(const tg_checker *c) {
-  tg_shape shape = tg_common_shape(c, 1, 3);
+  tg_sizes shape = tg_common_shape(c, 1, 3);
   tg_require_element(c, 0, TG_BOOLEANS);
   require_scalar_or_shape(c, 0, &shape);
   tg_require_same_element(c, 2, 1);
-  tg_expect_result(c, 0, tg_element_of(tg_input(c, 1)), tg_shape_dims(&shape));
+  tg_expect_result(c, 0, tg_element_of(tg_input(c, 1)), tg_sizes_as_ints(&shape));
 }
 
 static void check_clamp(const tg_checker *c) {
-  tg_shape shape = tg_copy_shape(tg_input(c, 1));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 1));
   for (int bound = 0; bound <= 2; bound += 2) {
     tg_require_same_element(c, bound, 1);
     require_scalar_or_shape(c, bound, &shape);
   }
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 static void check_expectation(const tg_checker *c) {
@@ -137,7 +137,8 @@ bool tg_check_elementwise(const tg_checker *c) {
   if (!(tg_ops[op->code].traits & TG_ELEMENTWISE)) return false;
   tg_require_element(c, 0, accepted_elements(op->code));
   for (int i = 1; i < op->operand_count; i++) tg_require_same_element(c, i, 0);
-  tg_shape shape = tg_common_shape(c, 0, op->operand_count);
-  tg_expect_result(c, 0, result_element(c, tg_element_of(tg_input(c, 0))), tg_shape_dims(&shape));
+  tg_sizes shape = tg_common_shape(c, 0, op->operand_count);
+  tg_expect_result(c, 0, result_element(c, tg_element_of(tg_input(c, 0))),
+                   tg_sizes_as_ints(&shape));
   return true;
 }

@@ -14,7 +14,7 @@ static void require_sorted_dims(const tg_checker *c, tg_key key, int rank, unsig
 
 /* Checks the dimension numbers, and returns the shape of a gather's result or a scatter's updates
  * when the slices have `sizes`. */
-static tg_shape check_dimension_numbers(const tg_checker *c, indexing_keys keys, int indices_at,
+static tg_sizes check_dimension_numbers(const tg_checker *c, indexing_keys keys, int indices_at,
                                         tg_ints sizes) {
   const tg_type *operand = tg_input(c, 0), *indices = tg_input(c, indices_at);
   tg_indexing x = tg_indexing_of(c->op);
@@ -40,7 +40,7 @@ static tg_shape check_dimension_numbers(const tg_checker *c, indexing_keys keys,
   TG_REQUIRE(c, rank <= TG_MAX_RANK, "the slices have more than %d dimensions", TG_MAX_RANK);
   unsigned in_window = 0;
   require_sorted_dims(c, keys.window, rank, &in_window);
-  tg_shape shape = {.rank = rank};
+  tg_sizes shape = {.rank = rank};
   for (int d = 0, from_operand = 0, from_indices = 0; d < rank; d++) {
     while (dropped >> from_operand & 1) from_operand++;
     if (from_indices == vector_dim) from_indices++;
@@ -64,17 +64,17 @@ static void check_gather(const tg_checker *c) {
                         TG_KEY_OPERAND_BATCHING_DIMS, TG_KEY_START_INDICES_BATCHING_DIMS,
                         TG_KEY_START_INDEX_MAP};
   tg_ints sizes = require_slice_sizes(c);
-  tg_shape shape = check_dimension_numbers(c, keys, 1, sizes);
+  tg_sizes shape = check_dimension_numbers(c, keys, 1, sizes);
   tg_indexing x = tg_indexing_of(c->op);
-  bool may_be_empty = tg_ints_contain(tg_shape_dims(&shape), 0) ||
-                      tg_ints_contain(tg_shape_dims(&shape), TG_DYNAMIC);
+  bool may_be_empty = tg_ints_contain(tg_sizes_as_ints(&shape), 0) ||
+                      tg_ints_contain(tg_sizes_as_ints(&shape), TG_DYNAMIC);
   for (int d = 0; d < sizes.count; d++) {
     if (!tg_ints_contain(x.collapsed_dims, d) && !tg_ints_contain(x.operand_batching_dims, d))
       continue;
     TG_REQUIRE(c, sizes.at[d] <= 1, "dimension %d is dropped, so its slice size must be 1", d);
     TG_REQUIRE(c, sizes.at[d] || may_be_empty, "the slices are empty, but the result is not");
   }
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 static void check_scatter(const tg_checker *c) {
@@ -84,9 +84,9 @@ static void check_scatter(const tg_checker *c) {
   int count = (int)tg_max(c->op->result_count, 1);
   tg_require_results(c, count);
   tg_require_operands(c, 2 * count + 1, 2 * count + 1);
-  tg_shape inputs = tg_common_shape(c, 0, count);
-  tg_shape updates = tg_common_shape(c, count + 1, 2 * count + 1);
-  tg_shape most = check_dimension_numbers(c, keys, count, tg_shape_dims(&inputs));
+  tg_sizes inputs = tg_common_shape(c, 0, count);
+  tg_sizes updates = tg_common_shape(c, count + 1, 2 * count + 1);
+  tg_sizes most = check_dimension_numbers(c, keys, count, tg_sizes_as_ints(&inputs));
   tg_require_rank(c, count + 1, most.rank, most.rank);
   tg_ints window_dims = tg_indexing_of(c->op).window_dims;
   for (int d = 0; d < most.rank; d++)
@@ -98,7 +98,8 @@ static void check_scatter(const tg_checker *c) {
   const tg_block *combiner = tg_check_combiner(c, 0, count);
   for (int i = 0; i < count; i++) {
     tg_require_same_element(c, count + 1 + i, i);
-    tg_expect_result(c, i, tg_element_of(combiner->results.items[i]->type), tg_shape_dims(&inputs));
+    tg_expect_result(c, i, tg_element_of(combiner->results.items[i]->type),
+                     tg_sizes_as_ints(&inputs));
   }
 }
 

@@ -12,7 +12,7 @@ static tg_ints pair_dims(const tg_checker *c, tg_key left_key, tg_key right_key,
 }
 
 /* Completes a product's shape. `right_groups` are dimensions of the right operand to leave out. */
-static void expect_product(const tg_checker *c, tg_shape shape, unsigned right_groups) {
+static void expect_product(const tg_checker *c, tg_sizes shape, unsigned right_groups) {
   unsigned taken[2] = {0, right_groups};
   tg_ints batch =
       pair_dims(c, TG_KEY_LHS_BATCHING_DIMENSIONS, TG_KEY_RHS_BATCHING_DIMENSIONS, taken);
@@ -22,7 +22,7 @@ static void expect_product(const tg_checker *c, tg_shape shape, unsigned right_g
   for (int side = 0; side < 2; side++)
     for (int d = 0; d < tg_input(c, side)->rank; d++)
       if (!(taken[side] >> d & 1)) tg_append_size(c, &shape, tg_input(c, side)->dims[d]);
-  tg_expect_result(c, 0, tg_declared_element(c, 0), tg_shape_dims(&shape));
+  tg_expect_result(c, 0, tg_declared_element(c, 0), tg_sizes_as_ints(&shape));
 }
 
 /* The ragged dimension may be a free, a contracting or a batch dimension of the left operand. */
@@ -44,7 +44,7 @@ static void check_ragged_dot(const tg_checker *c) {
   if (is_free) tg_require_same_size(c, 1, groups.at[0], 2, sizes->rank - 1);
 
   /* Group sizes are shared, or given for each index of the dimensions before the ragged one. */
-  tg_shape outer = {0}, shape = {0};
+  tg_sizes outer = {0}, shape = {0};
   int batch_at = tg_ints_find(batch, ragged), contracting_at = tg_ints_find(contracting, ragged);
   for (int i = 0; i < (batch_at < 0 ? batch.count : batch_at); i++)
     tg_append_size(c, &outer, left->dims[batch.at[i]]);
@@ -52,7 +52,7 @@ static void check_ragged_dot(const tg_checker *c) {
   for (int d = 0; is_free && d < ragged; d++)
     if (!(paired >> d & 1)) tg_append_size(c, &outer, left->dims[d]);
   tg_append_size(c, &outer, TG_DYNAMIC);
-  if (sizes->rank > 1) tg_require_shape(c, 2, tg_shape_dims(&outer));
+  if (sizes->rank > 1) tg_require_shape(c, 2, tg_sizes_as_ints(&outer));
   if (contracting_at >= 0) tg_append_size(c, &shape, sizes->dims[sizes->rank - 1]);
   expect_product(c, shape, right_groups);
 }
@@ -84,18 +84,18 @@ static void check_fft(const tg_checker *c) {
   tg_ints lengths = tg_get_ints(c->op, TG_KEY_FFT_LENGTH);
   TG_REQUIRE(c, lengths.count >= 1 && lengths.count <= 3, "fft_length needs 1 to 3 entries");
   tg_require_rank(c, 0, lengths.count, TG_MAX_RANK);
-  tg_shape full = tg_copy_shape(tg_input(c, 0));
+  tg_sizes full = tg_sizes_of(tg_input(c, 0));
   for (int i = 0; i < lengths.count; i++) {
     TG_REQUIRE(c, lengths.at[i] >= 0, "fft_length must not be negative");
     full.dims[full.rank - lengths.count + i] = lengths.at[i];
   }
-  tg_shape half = full;
+  tg_sizes half = full;
   int64_t *last = &half.dims[half.rank - 1];
   if (*last) *last = *last / 2 + 1;
-  tg_require_shape(c, 0, tg_shape_dims(kind == TG_IRFFT ? &half : &full));
+  tg_require_shape(c, 0, tg_sizes_as_ints(kind == TG_IRFFT ? &half : &full));
   if (kind == TG_RFFT) element = element == TG_F32 ? TG_C64 : TG_C128;
   if (kind == TG_IRFFT) element = tg_part_dtype(element);
-  tg_expect_result(c, 0, element, tg_shape_dims(kind == TG_RFFT ? &half : &full));
+  tg_expect_result(c, 0, element, tg_sizes_as_ints(kind == TG_RFFT ? &half : &full));
 }
 
 static void check_batch_norm(const tg_checker *c) {
@@ -115,7 +115,7 @@ static void check_batch_norm(const tg_checker *c) {
 bool tg_check_linear_algebra(const tg_checker *c) {
   switch (c->op->code) {
   /* JAX mixes the operands' types, so tg_normalise converts those that differ. */
-  case TG_OP_DOT_GENERAL: expect_product(c, (tg_shape){0}, 0); break;
+  case TG_OP_DOT_GENERAL: expect_product(c, (tg_sizes){0}, 0); break;
   case TG_OP_CHLO_RAGGED_DOT: check_ragged_dot(c); break;
   case TG_OP_TRIANGULAR_SOLVE: check_triangular_solve(c); break;
   case TG_OP_FFT: check_fft(c); break;

@@ -48,13 +48,13 @@ void tg_check_transpose(const tg_checker *c) {
   const tg_type *from = tg_input(c, 0);
   tg_require_list(c, TG_KEY_PERMUTATION, from->rank);
   tg_ints order = tg_require_dims(c, TG_KEY_PERMUTATION, from->rank, &(unsigned){0});
-  tg_shape shape = {.rank = from->rank};
+  tg_sizes shape = {.rank = from->rank};
   for (int d = 0; d < from->rank; d++) shape.dims[d] = from->dims[order.at[d]];
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 void tg_check_slice(const tg_checker *c, tg_key starts, tg_key limits, tg_key strides) {
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   tg_ints start = tg_require_list(c, starts, shape.rank);
   tg_ints limit = tg_require_list(c, limits, shape.rank);
   tg_ints stride = tg_require_steps(c, strides, shape.rank, 1);
@@ -67,28 +67,28 @@ void tg_check_slice(const tg_checker *c, tg_key starts, tg_key limits, tg_key st
     int64_t span = limit.at[d] - start.at[d];
     shape.dims[d] = span ? (span - 1) / stride.at[d] + 1 : 0;
   }
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 void tg_check_concatenate(const tg_checker *c, tg_key dimension) {
   tg_require_operands(c, 1, INT32_MAX);
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   int64_t along = tg_require_int(c, dimension, 0, shape.rank - 1), total = shape.dims[along];
   shape.dims[along] = TG_DYNAMIC;
   for (int i = 1; i < c->op->operand_count; i++) {
     tg_require_same_element(c, i, 0);
-    tg_require_shape(c, i, tg_shape_dims(&shape));
+    tg_require_shape(c, i, tg_sizes_as_ints(&shape));
     int64_t size = tg_input(c, i)->dims[along];
     if (size == TG_DYNAMIC) total = TG_DYNAMIC;
     TG_REQUIRE(c, total == TG_DYNAMIC || !__builtin_add_overflow(total, size, &total),
                "the result is too large");
   }
   shape.dims[along] = total;
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 static void check_pad(const tg_checker *c) {
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   tg_require_same_element(c, 1, 0);
   tg_require_rank(c, 1, 0, 0);
   tg_ints low = tg_require_steps(c, TG_KEY_EDGE_PADDING_LOW, shape.rank, INT64_MIN);
@@ -99,7 +99,7 @@ static void check_pad(const tg_checker *c) {
     shape.dims[d] += low.at[d] + high.at[d] + tg_max(shape.dims[d] - 1, 0) * interior.at[d];
     TG_REQUIRE(c, shape.dims[d] >= 0, "the padding leaves dimension %d with a negative size", d);
   }
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 static void check_bitcast(const tg_checker *c) {
@@ -109,14 +109,14 @@ static void check_bitcast(const tg_checker *c) {
              tg_is_complex(from) == tg_is_complex(to) &&
                  (from_bits % to_bits == 0 || to_bits % from_bits == 0),
              "the bits of %s cannot be read as %s", tg_dtypes[from].name, tg_dtypes[to].name);
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   if (to_bits < from_bits) tg_append_size(c, &shape, from_bits / to_bits);
   if (to_bits > from_bits) {
     TG_REQUIRE(c, shape.rank && tg_sizes_agree(shape.dims[shape.rank - 1], to_bits / from_bits),
                "the operand's last dimension must have size %d", to_bits / from_bits);
     shape.rank--;
   }
-  tg_expect_result(c, 0, tg_declared_element(c, 0), tg_shape_dims(&shape));
+  tg_expect_result(c, 0, tg_declared_element(c, 0), tg_sizes_as_ints(&shape));
 }
 
 static void check_random_bits(const tg_checker *c) {

@@ -44,7 +44,7 @@ void tg_check_comparator(const tg_checker *c, int region, int count) {
   require_scalar(c, "result", block->results, 0, TG_I1);
 }
 
-tg_shape tg_check_reduction(const tg_checker *c) {
+tg_sizes tg_check_reduction(const tg_checker *c) {
   int count = (int)tg_max(c->op->result_count, 1);
   tg_require_results(c, count);
   tg_require_operands(c, 2 * count, 2 * count);
@@ -56,14 +56,14 @@ tg_shape tg_check_reduction(const tg_checker *c) {
   return tg_common_shape(c, 0, count);
 }
 
-void tg_expect_reduced(const tg_checker *c, tg_shape shape) {
+void tg_expect_reduced(const tg_checker *c, tg_sizes shape) {
   tg_values combined = c->op->regions.items[0]->results;
   for (int i = 0; i < combined.count; i++)
-    tg_expect_result(c, i, tg_element_of(combined.items[i]->type), tg_shape_dims(&shape));
+    tg_expect_result(c, i, tg_element_of(combined.items[i]->type), tg_sizes_as_ints(&shape));
 }
 
 static void check_reduce(const tg_checker *c) {
-  tg_shape inputs = tg_check_reduction(c), kept = {0};
+  tg_sizes inputs = tg_check_reduction(c), kept = {0};
   unsigned reduced = 0;
   tg_require_dims(c, TG_KEY_DIMENSIONS, inputs.rank, &reduced);
   for (int d = 0; d < inputs.rank; d++)
@@ -75,17 +75,17 @@ static void check_sort(const tg_checker *c) {
   int count = c->op->operand_count;
   tg_require_operands(c, 1, INT32_MAX);
   tg_require_results(c, count);
-  tg_shape shape = tg_common_shape(c, 0, count);
+  tg_sizes shape = tg_common_shape(c, 0, count);
   tg_require_int(c, TG_KEY_DIMENSION, -shape.rank, shape.rank - 1);
   tg_check_comparator(c, 0, count);
   for (int i = 0; i < count; i++)
-    tg_expect_result(c, i, tg_element_of(tg_input(c, i)), tg_shape_dims(&shape));
+    tg_expect_result(c, i, tg_element_of(tg_input(c, i)), tg_sizes_as_ints(&shape));
 }
 
 static void check_map(const tg_checker *c) {
   int count = c->op->operand_count;
   tg_require_operands(c, 1, INT32_MAX);
-  tg_shape shape = tg_common_shape(c, 0, count);
+  tg_sizes shape = tg_common_shape(c, 0, count);
   tg_ints dims = tg_require_list(c, TG_KEY_DIMENSIONS, shape.rank);
   for (int d = 0; d < dims.count; d++)
     TG_REQUIRE(c, dims.at[d] == d, "dimensions must name every dimension, in order");
@@ -97,14 +97,14 @@ static void check_map(const tg_checker *c) {
 }
 
 void tg_expect_top(const tg_checker *c, int64_t d, int64_t k) {
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   tg_dtype index = tg_declared_element(c, 1);
   TG_REQUIRE(c, k >= 0 && tg_size_fits(k, shape.dims[d]),
              "k is %" PRId64 ", but there are %" PRId64 " elements", k, shape.dims[d]);
   TG_REQUIRE(c, tg_is_integer(index) && tg_is_computable(index), "the indices must be integers");
   shape.dims[d] = k;
-  tg_expect_shape(c, tg_shape_dims(&shape));
-  tg_expect_result(c, 1, index, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
+  tg_expect_result(c, 1, index, tg_sizes_as_ints(&shape));
 }
 
 static void check_top_k(const tg_checker *c) {

@@ -65,15 +65,14 @@ static tg_dtype result_element(const tg_checker *c, tg_dtype element) {
                "%s and %s have different widths", tg_dtypes[element].name,
                tg_dtypes[declared].name);
     return declared;
-  case TG_OP_TTNN_TYPECAST:
-    return declared;
-    /* A card has numbers for truth values. */
+  case TG_OP_TTNN_TYPECAST: return declared;
+  /* A card has numbers for truth values. */
   default: return tg_gives_truth(c->op->code) ? declared : element;
   }
 }
 
-static tg_shape broadcast_shape(const tg_checker *c) {
-  tg_shape shape = {0};
+static tg_sizes broadcast_shape(const tg_checker *c) {
+  tg_sizes shape = {0};
   for (int i = 0; i < c->op->operand_count; i++)
     while (shape.rank < tg_input(c, i)->rank) tg_append_size(c, &shape, 1);
   for (int i = 0; i < c->op->operand_count; i++) {
@@ -95,8 +94,8 @@ static void check_elementwise(const tg_checker *c) {
   require_supported_type(c, tg_input(c, 0), false);
   tg_require_element(c, 0, accepted_elements(c->op->code));
   for (int i = first + 1; i < c->op->operand_count; i++) tg_require_same_element(c, i, first);
-  tg_shape shape = broadcast_shape(c);
-  tg_expect_result(c, 0, result_element(c, tg_input(c, first)->dtype), tg_shape_dims(&shape));
+  tg_sizes shape = broadcast_shape(c);
+  tg_expect_result(c, 0, result_element(c, tg_input(c, first)->dtype), tg_sizes_as_ints(&shape));
 }
 
 static void require_fill(const tg_checker *c) {
@@ -117,18 +116,18 @@ static void check_arange(const tg_checker *c) {
 }
 
 static void check_repeat(const tg_checker *c) {
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   tg_ints repeats = tg_require_steps(c, TG_KEY_REPEAT_DIMS, shape.rank, 0);
   for (int d = 0; d < shape.rank; d++) shape.dims[d] *= repeats.at[d];
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 static void check_pad(const tg_checker *c) {
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   tg_ints padding = tg_require_steps(c, TG_KEY_PADDING, 2 * shape.rank, 0);
   for (int i = 0; i < padding.count; i++) shape.dims[i / 2] += padding.at[i];
   require_fill(c);
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 static void check_embedding(const tg_checker *c) {
@@ -137,9 +136,9 @@ static void check_embedding(const tg_checker *c) {
   require_supported_type(c, indices, false);
   tg_require_rank(c, 1, 2, 2);
   TG_REQUIRE(c, table->dims[0] || !tg_element_count(indices), "the table has no rows");
-  tg_shape shape = tg_copy_shape(indices);
+  tg_sizes shape = tg_sizes_of(indices);
   tg_append_size(c, &shape, table->dims[1]);
-  tg_expect_result(c, 0, table->dtype, tg_shape_dims(&shape));
+  tg_expect_result(c, 0, table->dtype, tg_sizes_as_ints(&shape));
 }
 
 static bool check_movement(const tg_checker *c) {
@@ -163,13 +162,13 @@ static bool check_movement(const tg_checker *c) {
 
 static void expect_reduced(const tg_checker *c, unsigned reduced, tg_dtype element) {
   const tg_type *input = tg_input(c, 0);
-  tg_shape shape = {0};
+  tg_sizes shape = {0};
   for (int d = 0; d < input->rank; d++)
     if (!(reduced >> d & 1))
       tg_append_size(c, &shape, input->dims[d]);
     else if (tg_get_int(c->op, TG_KEY_KEEP_DIM))
       tg_append_size(c, &shape, 1);
-  tg_expect_result(c, 0, element, tg_shape_dims(&shape));
+  tg_expect_result(c, 0, element, tg_sizes_as_ints(&shape));
 }
 
 static int64_t require_dim(const tg_checker *c) {

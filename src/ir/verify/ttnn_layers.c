@@ -19,7 +19,7 @@ static void check_matmul(const tg_checker *c) {
   tg_require_rank(c, 0, 2, TG_MAX_RANK);
   tg_require_rank(c, 1, rank, rank);
 
-  tg_shape shape = tg_copy_shape(a);
+  tg_sizes shape = tg_sizes_of(a);
   for (int d = 0; d < rank - 2; d++) {
     if (a->dims[d] == 1)
       shape.dims[d] = b->dims[d];
@@ -31,7 +31,7 @@ static void check_matmul(const tg_checker *c) {
   tg_require_same_size(c, 0, rank - 1 - flip_a, 1, rank - 2 + flip_b);
   shape.dims[rank - 2] = a->dims[rank - 2 + flip_a];
   shape.dims[rank - 1] = b->dims[rank - 1 - flip_b];
-  tg_expect_result(c, 0, check_factors(c), tg_shape_dims(&shape));
+  tg_expect_result(c, 0, check_factors(c), tg_sizes_as_ints(&shape));
 }
 
 /* The window along the height (0) or the width (1). Padding is top, bottom, left, right. */
@@ -66,7 +66,7 @@ static void check_conv2d(const tg_checker *c) {
   TG_REQUIRE(c, whole % groups == 0 && input->dims[3] == (transposed ? whole : grouped),
              "a weight of %s in %" PRId64 " groups does not suit %" PRId64 " input channels",
              tg_type_text(c->scope, weight), groups, input->dims[3]);
-  tg_shape shape = tg_copy_shape(input);
+  tg_sizes shape = tg_sizes_of(input);
   shape.dims[3] = transposed ? grouped : whole;
   for (int d = 0; d < 2; d++) {
     tg_window_dim window = window_along(c, d, weight->dims[2 + d]);
@@ -75,17 +75,17 @@ static void check_conv2d(const tg_checker *c) {
   }
   int64_t bits = tg_get_int(c->op, TG_KEY_CONV2D_CONFIG);
   TG_REQUIRE(c, bits == 0 || bits == 3 || bits == 7, "conv2d_config names no format of weights");
-  tg_expect_result(c, 0, check_factors(c), tg_shape_dims(&shape));
+  tg_expect_result(c, 0, check_factors(c), tg_sizes_as_ints(&shape));
 }
 
 static void check_pool2d(const tg_checker *c) {
   tg_require_rank(c, 0, 4, 4);
   tg_require_int(c, TG_KEY_DIVISOR_OVERRIDE, 0, INT64_MAX);
   tg_ints sizes = tg_require_window_sizes(c, TG_KEY_KERNEL_SIZE, 2);
-  tg_shape shape = tg_copy_shape(tg_input(c, 0));
+  tg_sizes shape = tg_sizes_of(tg_input(c, 0));
   for (int d = 0; d < 2; d++)
     shape.dims[1 + d] = tg_count_windows(c, shape.dims[1 + d], window_along(c, d, sizes.at[d]));
-  tg_expect_shape(c, tg_shape_dims(&shape));
+  tg_expect_shape(c, tg_sizes_as_ints(&shape));
 }
 
 static void check_norm(const tg_checker *c) {

@@ -2,6 +2,7 @@
 #include "ir/verify.h"
 
 #include "base/limits.h"
+#include "ir/passes.h"
 #include "ir/verify/checker.h"
 
 #include <math.h>
@@ -100,13 +101,12 @@ static void check_block(walk *w, const tg_block *block, const tg_location *at, i
   }
   TG_EACH(op, block->ops) {
     require_visible(w, tg_operands(*op), (*op)->location);
-    tg_opcode code = (*op)->code;
-    bool is_control_flow = code == TG_OP_WHILE || code == TG_OP_IF || code == TG_OP_CASE;
+    bool is_control_flow = tg_is_control_flow(*op);
     w->element_regions += !is_control_flow;
     TG_EACH(region, (*op)->regions) check_block(w, *region, (*op)->location, depth + 1);
     w->element_regions -= !is_control_flow;
     tg_checker c = {.scope = w->scope, .op = *op, .functions = &w->functions};
-    TG_REQUIRE(&c, !w->element_regions || !tg_is_ttnn(code),
+    TG_REQUIRE(&c, !w->element_regions || !tg_is_ttnn((*op)->code),
                "this region takes only StableHLO ops");
     check_op(&c);
     show_results(w, *op, true);

@@ -81,16 +81,16 @@ static void check_convolution(const tg_checker *c) {
              kernel->dims[taps.feature], features);
   share(c, "output features", kernel->dims[taps.batch], feature_groups * batch_groups);
 
-  tg_shape shape = {.rank = input->rank};
+  tg_sizes shape = {.rank = input->rank};
   shape.dims[out.batch] = share(c, "batch elements", input->dims[in.batch], batch_groups);
   shape.dims[out.feature] = kernel->dims[taps.batch];
   for (int d = 0; d < in.spatial.count; d++)
     shape.dims[out.spatial.at[d]] =
         tg_count_windows(c, input->dims[in.spatial.at[d]], tg_window_of(c->op, d));
-  tg_expect_result(c, 0, tg_declared_element(c, 0), tg_shape_dims(&shape));
+  tg_expect_result(c, 0, tg_declared_element(c, 0), tg_sizes_as_ints(&shape));
 }
 
-static tg_shape shape_of_windows(const tg_checker *c, tg_shape shape) {
+static tg_sizes shape_of_windows(const tg_checker *c, tg_sizes shape) {
   tg_require_window_sizes(c, TG_KEY_WINDOW_DIMENSIONS, shape.rank);
   allow_window_steps(c, shape.rank, TG_KEY_BASE_DILATIONS, TG_KEY_WINDOW_DILATIONS);
   for (int d = 0; d < shape.rank; d++)
@@ -101,8 +101,8 @@ static tg_shape shape_of_windows(const tg_checker *c, tg_shape shape) {
 static void check_select_and_scatter(const tg_checker *c) {
   tg_require_list(c, TG_KEY_BASE_DILATIONS, 0);
   tg_require_list(c, TG_KEY_WINDOW_DILATIONS, 0);
-  tg_shape windows = shape_of_windows(c, tg_copy_shape(tg_input(c, 0)));
-  tg_require_shape(c, 1, tg_shape_dims(&windows));
+  tg_sizes windows = shape_of_windows(c, tg_sizes_of(tg_input(c, 0)));
+  tg_require_shape(c, 1, tg_sizes_as_ints(&windows));
   tg_require_same_element(c, 1, 0);
   tg_require_same_element(c, 2, 0);
   tg_require_rank(c, 2, 0, 0);
