@@ -1,6 +1,6 @@
 #include "api/array.h"
 
-#include "runtime/memory_pool.h"
+#include "api/loan.h"
 
 const char *tg_dtype_name(tg_dtype dtype) { return tg_dtypes[dtype].name; }
 
@@ -32,45 +32,6 @@ const tg_type *tg_type_of(tg_scope *scope, const tg_shape *shape) {
   return tg_tensor_type(scope, shape->dtype, dims);
 }
 
-void *tg_borrow(tg_scope *scope, size_t bytes) {
-  void *block = tg_pool_borrow(bytes);
-  if (!block) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: %zu bytes were needed", bytes);
-  return block;
-}
-
-typedef struct loan {
-  void *block;
-  size_t bytes;
-} loan;
-
-static void take_loan(tg_scope *scope, void *context) {
-  loan *wanted = context;
-  wanted->block = tg_borrow(scope, wanted->bytes);
-}
-
-static void repay_loan(void *context) {
-  const loan *taken = context;
-  tg_memory_free(taken->block, taken->bytes);
-}
-
-void *tg_borrow_for(tg_scope *scope, size_t bytes) {
-  loan *taken = TG_NEW(scope, loan);
-  taken->bytes = bytes;
-  tg_defer(scope, repay_loan, taken);
-  take_loan(scope, taken);
-  return taken->block;
-}
-
-void *tg_memory_allocate(size_t bytes) {
-  loan wanted = {.bytes = bytes};
-  tg_guard_lightly(take_loan, &wanted);
-  return wanted.block;
-}
-
-void tg_memory_free(void *block, size_t bytes) {
-  if (block) tg_pool_return(block, bytes);
-}
-
 void tg_array_free(tg_array *array) {
   if (array->data) tg_memory_free(array->data, tg_shape_bytes(&array->shape));
   array->data = NULL;
@@ -90,4 +51,12 @@ void *tg_dense_data(tg_scope *scope, const tg_array *array) {
   void *copy = tg_borrow_for(scope, tg_shape_bytes(&array->shape));
   tg_copy_array(copy, array);
   return copy;
+}
+
+void *tg_input_data(tg_scope *scope, const tg_array *inputs, int index) {
+  static _Alignas(TG_ALIGNMENT) char nothing[TG_ALIGNMENT];
+  if (inputs[index].data) return tg_dense_data(scope, &inputs[index]);
+  if (tg_shape_count(&inputs[index].shape))
+    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "input %d has no data", index);
+  return nothing;
 }

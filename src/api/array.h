@@ -12,13 +12,11 @@ const tg_type *tg_type_of(tg_scope *scope, const tg_shape *shape);
 /* The array's own data if that is row-major and aligned, or else such a copy in `scope`. */
 void *tg_dense_data(tg_scope *scope, const tg_array *array);
 
+/* The same for one of a call's inputs, which may have no data only if it is empty. */
+void *tg_input_data(tg_scope *scope, const tg_array *inputs, int index);
+
 /* Copies the elements, in row-major order. */
 void tg_copy_array(void *to, const tg_array *array);
 
 /* Whether tg_dense_data would give the array's own. */
 bool tg_is_dense_array(const tg_array *array);
-
-/* Memory from the pool, for tg_memory_free. */
-void *tg_borrow(tg_scope *scope, size_t bytes);
-/* The same, but `scope` gives it back. */
-void *tg_borrow_for(tg_scope *scope, size_t bytes);

@@ -1,5 +1,6 @@
 /* Making a strided array row-major. */
 #include "api/array.h"
+#include "api/loan.h"
 #include "kernels/copy.h"
 
 #include <string.h>
@@ -57,4 +58,20 @@ void tg_copy_array(void *to, const tg_array *array) {
     copy(rows, columns, to, to_strides, tile, from_strides);
     to = (char *)to + rows * columns * bytes;
   } while (tg_next_index((tg_ints){from.dims, outer}, index));
+}
+
+typedef struct copying {
+  const tg_array *from;
+  tg_array *to;
+} copying;
+
+static void copy_to_pool(tg_scope *scope, void *context) {
+  const copying *c = context;
+  void *data = tg_borrow(scope, tg_byte_count(tg_type_of(scope, &c->from->shape)));
+  tg_copy_array(data, c->from);
+  *c->to = (tg_array){.data = data, .shape = c->from->shape};
+}
+
+tg_status tg_array_copy(const tg_array *array, tg_array *copy) {
+  return tg_guard_lightly(copy_to_pool, &(copying){array, copy});
 }

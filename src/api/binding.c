@@ -175,6 +175,9 @@ tg_binding *tg_bind(tg_scope *scope, const tg_program *program, const tg_options
 
 tg_binding *tg_bind_shapes(tg_scope *scope, const tg_binding *binding, const tg_array *inputs,
                            int count) {
+  if (binding->signature.is_dynamic && !count)
+    tg_raise(scope, TG_BAD_ARGUMENT, binding->entry->location,
+             "the program has dynamic dimensions, so it needs inputs to take their sizes from");
   tg_check_inputs(scope, &binding->signature, inputs, count);
   tg_binding *sized = tg_duplicate(scope, binding, 1, sizeof *binding);
   const tg_type **types =

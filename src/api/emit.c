@@ -17,12 +17,8 @@ typedef struct emission {
 
 static tg_binding *bind_call(tg_scope *scope, const emission *call) {
   tg_binding *binding = tg_bind(scope, call->program, call->options);
-  if (binding->signature.is_dynamic && !call->input_count)
-    tg_raise(scope, TG_BAD_ARGUMENT, binding->entry->location,
-             "the program has dynamic dimensions, so it needs inputs to take their sizes from");
-  if (binding->signature.is_dynamic)
-    binding = tg_bind_shapes(scope, binding, call->inputs, call->input_count);
-  return binding;
+  if (!binding->signature.is_dynamic) return binding;
+  return tg_bind_shapes(scope, binding, call->inputs, call->input_count);
 }
 
 static const tg_module *module_at(tg_scope *scope, const emission *call, tg_stage stage) {

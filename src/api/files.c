@@ -1,5 +1,6 @@
 /* Arrays and weights, to and from files. */
 #include "api/array.h"
+#include "api/loan.h"
 #include "files/npy.h"
 #include "files/safetensors.h"
 
@@ -29,11 +30,8 @@ static void save_npy(tg_scope *scope, void *context) {
   const tg_array *arrays = call->in;
   tg_output_file *files = TG_NEW_ARRAY(scope, tg_output_file, call->count);
   for (size_t i = 0; i < call->count; i++) {
-    size_t bytes = tg_byte_count(tg_type_of(scope, &arrays[i].shape));
-    tg_bytes *pieces = TG_NEW_ARRAY(scope, tg_bytes, 2);
-    pieces[0] = tg_npy_header(scope, &arrays[i].shape);
-    pieces[1] = (tg_bytes){tg_dense_data(scope, &arrays[i]), bytes};
-    files[i] = (tg_output_file){call->paths[i], pieces, 2};
+    tg_shape shape = tg_shape_of(tg_type_of(scope, &arrays[i].shape));
+    files[i] = tg_npy_file(scope, call->paths[i], shape, tg_dense_data(scope, &arrays[i]));
   }
   tg_write_files(scope, files, (int)call->count);
 }

@@ -1,10 +1,10 @@
 #include "api/guard.h"
 
+#include "base/heap.h"
 #include "runtime/float_mode.h"
 
 #include <fenv.h>
 #include <locale.h>
-#include <stdlib.h>
 #include <string.h>
 
 static _Thread_local char last_error[TG_MESSAGE_BYTES];
@@ -46,10 +46,18 @@ void tg_release_heir(tg_scope *heir) {
   tg_scope_release(&outside);
 }
 
+/* The caller may shorten the text, so its block's size lies before it. */
 char *tg_export_string(tg_scope *scope, const char *text) {
-  char *copy = strdup(text ? text : "");
-  if (!copy) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory");
-  return copy;
+  if (!text) text = "";
+  size_t text_bytes = strlen(text) + 1, bytes = sizeof bytes + text_bytes;
+  size_t *block = tg_heap_allocate(bytes);
+  if (!block) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: %zu bytes were needed", bytes);
+  *block = bytes;
+  return memcpy(block + 1, text, text_bytes);
 }
 
-void tg_string_free(char *text) { free(text); }
+void tg_string_free(char *text) {
+  if (!text) return;
+  size_t *block = (size_t *)text - 1;
+  tg_heap_free(block, *block);
+}

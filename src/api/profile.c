@@ -1,6 +1,7 @@
 /* Running an executable with a clock on each step. */
 #include "api/array.h"
 #include "api/executable.h"
+#include "api/loan.h"
 #include "report/step_times.h"
 
 enum { MOST_TRACE_EVENTS = 50000 };
@@ -18,7 +19,7 @@ static const tg_profile *time_runs(tg_scope *scope, const profiling *call,
   void **inputs = TG_NEW_ARRAY(scope, void *, signature->input_count);
   void **outputs = TG_NEW_ARRAY(scope, void *, signature->output_count);
   for (int i = 0; i < signature->input_count; i++)
-    inputs[i] = tg_dense_data(scope, &call->inputs[i]);
+    inputs[i] = tg_input_data(scope, call->inputs, i);
   for (int i = 0; i < signature->output_count; i++)
     outputs[i] = tg_borrow_for(scope, tg_shape_bytes(&signature->outputs[i].shape));
   void *on_stack[TG_FEW_POINTERS];
@@ -51,6 +52,8 @@ tg_status tg_executable_profile(tg_executable *executable, const tg_array *input
   *table = NULL;
   tg_status status =
       tg_guard(profile_runs, &(profiling){executable, inputs, input_count, runs, table, trace});
-  if (status != TG_OK) tg_string_free(*table);
+  if (status == TG_OK) return status;
+  tg_string_free(*table);
+  *table = NULL;
   return status;
 }

@@ -1,13 +1,10 @@
 #include "api/array.h"
 #include "api/pipeline.h"
-#include "files/npy.h"
-#include "files/safetensors.h"
-#include "ir/print.h"
+#include "api/reproducer.h"
 #include "report/formats/formats.h"
 #include "report/survey.h"
 
 #include <math.h>
-#include <string.h>
 #include <tegula/report.h>
 
 tg_report_options tg_report_defaults(void) {
@@ -39,42 +36,6 @@ typedef struct addition {
   const tg_binding *binding;
 } addition;
 
-static tg_output_file npy_file(tg_scope *scope, const char *path, const tg_type *type, void *data) {
-  tg_shape shape = tg_shape_of(type);
-  const tg_bytes pieces[] = {tg_npy_header(scope, &shape), {data, tg_byte_count(type)}};
-  return (tg_output_file){path, tg_duplicate(scope, pieces, 1, sizeof pieces), 2};
-}
-
-static void save_reproducer(tg_scope *scope, const char *folder, const tg_isolated *op,
-                            void *const *inputs, void *const *expected) {
-  const tg_function *function = op->module->functions.items[0];
-  TG_LIST(tg_output_file) files = {0};
-  tg_weight_list weights = {0};
-  for (int i = 0; inputs && i < op->inputs.count; i++) {
-    const tg_type *type = op->inputs.items[i]->type;
-    const tg_parameter *parameter = &function->parameters[i];
-    const char *path = tg_format(scope, "%s/%s.npy", folder, parameter->name);
-    if (parameter->is_frozen)
-      TG_PUSH(scope, weights,
-              (tg_weight){parameter->name, i, {inputs[i], tg_shape_of(type), NULL}});
-    else
-      TG_PUSH(scope, files, npy_file(scope, path, type, inputs[i]));
-  }
-  for (int i = 0; expected && i < function->body->results.count; i++)
-    TG_PUSH(scope, files,
-            npy_file(scope, tg_format(scope, "%s/expected%d.npy", folder, i),
-                     function->body->results.items[i]->type, expected[i]));
-  tg_text text = {.scope = scope};
-  tg_print_module(&text, op->module);
-  tg_bytes program = {text.data, text.length};
-  TG_PUSH(scope, files, (tg_output_file){tg_format(scope, "%s/program.mlir", folder), &program, 1});
-  tg_make_folder(scope, folder);
-  if (weights.count)
-    tg_write_safetensors(scope, tg_format(scope, "%s/weights.safetensors", folder), weights.items,
-                         weights.count);
-  tg_write_files(scope, files.items, files.count);
-}
-
 static void visit(tg_scope *scope, const tg_survey *survey, const tg_model *model, int total,
                   const tg_isolated *op, void *const *inputs, void *const *expected) {
   const addition *call = survey->context;
@@ -92,8 +53,8 @@ static void visit(tg_scope *scope, const tg_survey *survey, const tg_model *mode
     const char *parent = options->reproducer_folder ? options->reproducer_folder : ".";
     const char *prefix = earlier_models ? tg_format(scope, "model-%d-", earlier_models) : "";
     tg_make_folder(scope, parent);
-    save_reproducer(scope, tg_format(scope, "%s/%sop-%d", parent, prefix, index), op, inputs,
-                    expected);
+    tg_save_reproducer(scope, tg_format(scope, "%s/%sop-%d", parent, prefix, index), op, inputs,
+                       expected);
   }
   if (options->progress) options->progress(options->context, index + 1, total);
 }
@@ -121,13 +82,8 @@ static void **all_arguments(tg_scope *scope, const addition *call) {
   const tg_binding *binding = call->binding;
   void **arguments =
       tg_duplicate(scope, binding->frozen_data, binding->argument_count, sizeof(void *));
-  for (int i = 0; i < call->input_count; i++) {
-    const tg_array *input = &call->inputs[i];
-    if (!input->data && tg_shape_count(&input->shape))
-      tg_raise(scope, TG_BAD_ARGUMENT, NULL, "input %d has no data", i);
-    arguments[binding->signature.inputs[i].position] =
-        input->data ? tg_dense_data(scope, input) : tg_allocate_data(scope, 0);
-  }
+  for (int i = 0; i < call->input_count; i++)
+    arguments[binding->signature.inputs[i].position] = tg_input_data(scope, call->inputs, i);
   return arguments;
 }
 
@@ -145,11 +101,8 @@ static const tg_binding *bind(tg_scope *scope, const addition *call) {
   const tg_options *options = call->options;
   if (options && call->report_options.shapes_only) options = without_weight_data(scope, options);
   const tg_binding *binding = tg_bind(scope, call->program, options);
-  if (call->input_count) return tg_bind_shapes(scope, binding, call->inputs, call->input_count);
-  if (binding->signature.is_dynamic)
-    tg_raise(scope, TG_BAD_ARGUMENT, binding->entry->location,
-             "the program has dynamic dimensions, so it needs inputs to take their sizes from");
-  return binding;
+  if (!call->input_count && !binding->signature.is_dynamic) return binding;
+  return tg_bind_shapes(scope, binding, call->inputs, call->input_count);
 }
 
 static void survey(tg_scope *scope, void *context) {

@@ -1,6 +1,7 @@
 /* Calling an executable. */
 #include "api/array.h"
 #include "api/executable.h"
+#include "api/loan.h"
 #include "reference/reference.h"
 
 #include <string.h>
@@ -104,11 +105,8 @@ static void run_checked(tg_scope *scope, void *context) {
   check_outputs(scope, &call);
   void *on_stack[TG_FEW_POINTERS];
   call.pointers = pointer_array(scope, call.input_count + call.output_count, on_stack);
-  for (int i = 0; i < call.input_count; i++) {
-    if (!call.inputs[i].data && tg_shape_count(&call.inputs[i].shape))
-      tg_raise(scope, TG_BAD_ARGUMENT, NULL, "input %d has no data", i);
-    call.pointers[i] = call.inputs[i].data ? tg_dense_data(scope, &call.inputs[i]) : on_stack;
-  }
+  for (int i = 0; i < call.input_count; i++)
+    call.pointers[i] = tg_input_data(scope, call.inputs, i);
   for (int i = 0; i < call.output_count; i++)
     call.pointers[call.input_count + i] = call.outputs[i].data;
   bool succeeded = tg_try(scope, allocate_and_run, &call) == TG_OK;

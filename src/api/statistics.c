@@ -1,5 +1,6 @@
 #include "api/statistics.h"
 
+#include "ir/passes.h"
 #include "plan/host.h"
 
 #include <string.h>
@@ -12,16 +13,12 @@ static bool is_check(const tg_op *op) {
   return !strncmp(target ? target : tg_ops[op->code].name, "check.", strlen("check."));
 }
 
-static bool is_control_flow(const tg_op *op) {
-  return op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE;
-}
-
 static void count_ops(const tg_block *block, tg_statistics *statistics) {
   TG_EACH(each, block->ops) {
     const tg_op *op = *each;
     if (is_check(op) || op->code == TG_OP_CONSTANT) continue;
     statistics->ops++;
-    if (is_control_flow(op))
+    if (tg_is_control_flow(op))
       TG_EACH(region, op->regions) count_ops(*region, statistics);
   }
 }

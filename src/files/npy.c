@@ -128,7 +128,7 @@ static const char *code_of(tg_dtype dtype) {
   return "V1";
 }
 
-tg_bytes tg_npy_header(tg_scope *scope, const tg_shape *shape) {
+static tg_bytes header_for(tg_scope *scope, const tg_shape *shape) {
   tg_text text = {.scope = scope};
   tg_write(&text, MAGIC "\1\0\0\0", LENGTH_AT + 2);
   tg_print(&text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
@@ -140,4 +140,10 @@ tg_bytes tg_npy_header(tg_scope *scope, const tg_shape *shape) {
   uint16_t length = text.length - LENGTH_AT - 2;
   memcpy(text.data + LENGTH_AT, &length, sizeof length);
   return (tg_bytes){text.data, text.length};
+}
+
+tg_output_file tg_npy_file(tg_scope *scope, const char *path, tg_shape shape, const void *data) {
+  const tg_bytes pieces[] = {header_for(scope, &shape),
+                             {data, tg_stored_bytes(scope, path, &shape)}};
+  return (tg_output_file){path, tg_duplicate(scope, pieces, 1, sizeof pieces), 2};
 }

@@ -10,9 +10,8 @@ typedef struct tg_npy {
 
 tg_npy tg_parse_npy(tg_scope *scope, const char *path, tg_bytes file);
 
-/* Gives a row-major copy of the array's elements this machine's byte order, and Booleans of 0 or 1.
- */
+/* Gives a row-major copy of the array this machine's byte order, and Booleans of 0 or 1. */
 void tg_tidy_npy_elements(const tg_npy *npy, void *data);
 
-/* What comes before a row-major array's data. */
-tg_bytes tg_npy_header(tg_scope *scope, const tg_shape *shape);
+/* The file for a row-major array, which points to `data`. */
+tg_output_file tg_npy_file(tg_scope *scope, const char *path, tg_shape shape, const void *data);

@@ -53,8 +53,10 @@ static tg_array parse_entry(const entry *e, json_t *fields, tg_bytes data) {
   json_int_t begin, end;
   json_error_t error;
   if (json_unpack_ex(fields, &error, 0, "{s:s, s:o, s:[II!]}", "dtype", &dtype, "shape", &dims,
-                     "data_offsets", &begin, &end))
+                     "data_offsets", &begin, &end)) {
+    if (json_error_code(&error) == json_error_out_of_memory) tg_own_json(e->scope, NULL);
     tg_bad_file(e->scope, e->path, "the entry for '%s' is malformed: %s", e->name, error.text);
+  }
   tg_array array = {.shape.dtype = parse_dtype(e, dtype)};
   parse_dims(e, dims, &array.shape);
   size_t bytes = tg_stored_bytes(e->scope, e->path, &array.shape);
@@ -85,17 +87,19 @@ static size_t header_length(tg_scope *scope, const char *path, tg_bytes file) {
 tg_weight_list tg_parse_safetensors(tg_scope *scope, const char *path, tg_bytes file) {
   size_t length = header_length(scope, path, file), data_at = LENGTH_BYTES + length;
   json_error_t error;
-  json_t *header = json_loadb(file.data + LENGTH_BYTES, length, JSON_REJECT_DUPLICATES, &error);
+  tg_scope *parsed = tg_child_scope(scope);
+  json_t *header = tg_parse_json(parsed, file.data + LENGTH_BYTES, length, &error);
   if (!header) tg_bad_file(scope, path, "the safetensors header is malformed: %s", error.text);
-  tg_own_json(scope, header);
   tg_bytes data = {file.data + data_at, file.length - data_at};
   tg_weight_list weights = {0};
   for (void *at = json_object_iter(header); at; at = json_object_iter_next(header, at)) {
     entry e = {scope, path, json_object_iter_key(at)};
     if (!strcmp(e.name, "__metadata__")) continue;
-    tg_weight weight = {.name = e.name, .array = parse_entry(&e, json_object_iter_value(at), data)};
+    tg_weight weight = {.name = tg_copy_string(scope, e.name, strlen(e.name)),
+                        .array = parse_entry(&e, json_object_iter_value(at), data)};
     TG_PUSH(scope, weights, weight);
   }
+  tg_scope_release(parsed);
   return weights;
 }
 

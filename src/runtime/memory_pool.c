@@ -1,6 +1,7 @@
 #include "runtime/memory_pool.h"
 
 #include "base/heap.h"
+#include "base/poison.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -35,6 +36,7 @@ static void unlock(void) { pthread_mutex_unlock(&mutex); }
 __attribute__((constructor)) static void set_up_pool(void) {
   idle_cap = tg_clamp(sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE), 0, TG_POOL_IDLE_BYTES);
   pthread_atfork(lock, unlock, unlock);
+  tg_heap_set_reclaimer(tg_pool_trim);
 }
 
 static int class_of(size_t bytes) {
@@ -91,19 +93,24 @@ static void *take_idle(int size_class) {
   return block;
 }
 
-void *tg_pool_borrow(size_t bytes) {
-  if (bytes > PTRDIFF_MAX / 2) return NULL;
-  int size_class = class_of(bytes);
+static void *take(int size_class) {
   void *block = atomic_exchange_explicit(&hot[size_class], NULL, memory_order_acquire);
   if (TG_LIKELY(block)) return block;
-  if ((block = take_idle(size_class)) || (block = allocate(size_of(size_class)))) return block;
-  tg_pool_trim();
-  return allocate(size_of(size_class));
+  block = take_idle(size_class);
+  return block ? block : allocate(size_of(size_class));
+}
+
+void *tg_pool_borrow(size_t bytes) {
+  if (bytes > PTRDIFF_MAX / 2) return NULL;
+  char *block = take(class_of(bytes));
+  if (block) TG_POISON(block + bytes, size_of(class_of(bytes)) - bytes);
+  return block;
 }
 
 void tg_pool_return(void *block, size_t bytes) {
   if (!block) return;
   int size_class = class_of(bytes);
+  TG_UNPOISON(block, size_of(size_class));
   if (bytes <= LARGEST_HOT_BLOCK) block = atomic_exchange(&hot[size_class], block);
   if (TG_LIKELY(!block)) return;
   size_t size = size_of(size_class);

@@ -55,9 +55,11 @@ static json_t *columns_as_json(tg_scope *scope, const tg_table *tables) {
   for (const tg_table *table = tables; table < tables + TG_TABLE_COUNT; table++) {
     json_t *columns = json_array();
     require(scope, json_object_set_new(root, table->key, columns));
-    for (const tg_column *c = table->columns; c < table->columns + table->column_count; c++)
+    for (int i = 0; i < table->column_count; i++) {
+      const tg_column *c = &table->columns[i];
       require(scope, json_array_append_new(columns, json_pack("{ssssss}", "title", c->title, "key",
                                                               c->key, "kind", kinds[c->kind])));
+    }
   }
   return root;
 }

@@ -2,7 +2,11 @@
 
 #include "base/heap.h"
 
+#include <errno.h>
+#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
+#include <tegula/report.h>
 
 static void assert_nothing_held(void) {
   tg_trim_memory();
@@ -55,7 +59,28 @@ static tg_status run_dynamic(bool reference) {
 static tg_status run_dynamic_plan(void) { return run_dynamic(false); }
 static tg_status run_dynamic_reference(void) { return run_dynamic(true); }
 
-/* The pool tries again after a failure, so a run may also succeed. */
+static tg_status write_report(void) {
+  tg_program *program = NULL;
+  tg_report *report = NULL;
+  char *text = NULL;
+  tg_status status = tg_program_read("test", donating_program, strlen(donating_program), &program);
+  if (!status) status = tg_report_create(&report);
+  if (!status)
+    status =
+        tg_report_add(report, NULL, program, &(tg_options){.target = "wormhole"}, NULL, NULL, 0);
+  if (!status) status = tg_report_format(report, "html", &text);
+  tg_string_free(text);
+  tg_report_release(report);
+  tg_program_release(program);
+  return status;
+}
+
+static tg_status save_weights(void) {
+  float x[] = {1, 2};
+  return tg_weights_save("/dev/null", &(tg_weight){.name = "w", .array = vector_of(x, 2)}, 1);
+}
+
+/* A job may also succeed: a report records an op's failure, and a trace can do without a name. */
 static void fail_each_allocation(tg_status (*job)(void)) {
   int refusals = 0;
   for (int64_t nth = 1;; nth++) {
@@ -78,6 +103,46 @@ TEST(each_failed_allocation_is_an_error_and_no_leak) {
   fail_each_allocation(run_demo);
   fail_each_allocation(run_dynamic_plan);
   fail_each_allocation(run_dynamic_reference);
+}
+
+/* The library must leave this hook alone, but a test owns its process. */
+static void *allocate_json(size_t bytes) {
+  size_t *block = tg_heap_allocate(TG_ALIGNMENT + bytes);
+  if (!block) {
+    errno = ENOMEM;
+    return NULL;
+  }
+  *block = TG_ALIGNMENT + bytes;
+  return (char *)block + TG_ALIGNMENT;
+}
+
+static void free_json(void *start) {
+  size_t *block = (size_t *)((char *)start - TG_ALIGNMENT);
+  tg_heap_free(block, *block);
+}
+
+static tg_status open_weights(void) {
+  tg_weights_file *file;
+  tg_status status = tg_weights_open(DEMO_FOLDER "weights.safetensors", &file);
+  tg_weights_close(file);
+  return status;
+}
+
+TEST(so_is_each_that_jansson_makes) {
+  json_set_alloc_funcs(allocate_json, free_json);
+  fail_each_allocation(save_weights);
+  fail_each_allocation(write_report);
+  fail_each_allocation(open_weights);
+  json_set_alloc_funcs(malloc, free);
+}
+
+TEST(idle_blocks_make_way_under_a_limit) {
+  enum { BYTES = 1 << 19 };
+  tg_memory_free(tg_memory_allocate(BYTES), BYTES);
+  tg_heap_set_limit(tg_memory_in_use());
+  assert_ok(run_dynamic_plan());
+  tg_set_memory_limit(0);
+  assert_nothing_held();
 }
 
 TEST(memory_limit_refuses_and_can_be_lifted) {
@@ -112,6 +177,8 @@ TEST(a_million_calls_leave_memory_flat) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_failed_allocation_is_an_error_and_no_leak),
+      cmocka_unit_test(so_is_each_that_jansson_makes),
+      cmocka_unit_test(idle_blocks_make_way_under_a_limit),
       cmocka_unit_test(memory_limit_refuses_and_can_be_lifted),
       cmocka_unit_test(a_million_calls_leave_memory_flat),
   };

@@ -167,3 +167,10 @@ def safetensors_file(data=bytes(16), **fields):
 def test_bad_weights_say_what_is_wrong(cli, tmp_path, contents, message):
     (tmp_path / "w").write_bytes(contents)
     assert message in cli("run", "-", "--weights", "w", input=SCALE, status=1).stderr
+
+
+def test_a_header_cannot_swell_past_the_memory_limit(cli, tmp_path):
+    (tmp_path / "w").write_bytes(safetensors_file(padding=[{}] * 200_000))
+    done = cli("compile", "-", "--weights", "w", "--memory-limit", 20, input=SCALE, status=1)
+    assert "out of memory" in done.stderr
+    cli("compile", "-", "--weights", "w", "--memory-limit", 200, input=SCALE)
