@@ -1,6 +1,8 @@
 /* Living in somebody else's process: their threads, forks and floating-point mode. */
 #include "support/api.h"
 
+#include "runtime/float_mode.h"
+
 #include <fenv.h>
 #include <pthread.h>
 #include <string.h>
@@ -106,12 +108,33 @@ TEST(callers_rounding_mode_is_neither_used_nor_changed) {
   end_shared_run(&run);
 }
 
+#ifdef __x86_64__
+enum { FLUSH_TO_ZERO = 0x8040 };
+#else
+enum { FLUSH_TO_ZERO = 1 << 24 };
+#endif
+
+TEST(callers_flushing_of_subnormals_is_neither_used_nor_changed) {
+  tg_executable *executable = compile_text(dynamic_program, NULL);
+  float x = 0x1p-70F, square = 0;
+  tg_array input = vector_of(&x, 1), output = {.data = &square, .shape.dtype = TG_F32};
+  tg_set_float_mode(TG_IEEE_MODE | FLUSH_TO_ZERO);
+  tg_status status = tg_run(executable, &input, 1, &output, 1);
+  uint64_t left = tg_float_mode();
+  tg_set_float_mode(TG_IEEE_MODE);
+  assert_ok(status);
+  assert_true(square == 0x1p-140F);
+  assert_int_equal(left & FLUSH_TO_ZERO, FLUSH_TO_ZERO);
+  tg_executable_release(executable);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(threads_that_share_an_executable_get_the_same_bits),
       cmocka_unit_test(threads_may_specialise_and_evict_at_once),
       cmocka_unit_test(forked_child_runs_after_its_parent_used_threads),
       cmocka_unit_test(callers_rounding_mode_is_neither_used_nor_changed),
+      cmocka_unit_test(callers_flushing_of_subnormals_is_neither_used_nor_changed),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
