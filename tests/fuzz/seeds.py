@@ -42,14 +42,36 @@ def windows(x, w):
     return lax.conv(x, w, (1, 1), "SAME"), jax.grad(pool)(x)
 
 
-def factorisations(x):
-    return jnp.linalg.solve(x, x), jnp.linalg.qr(x), jnp.linalg.eigh(x), jnp.linalg.svd(x)
+FACTORISATIONS = [
+    *(getattr(lax.linalg, name) for name in ("lu", "qr", "eigh", "eig", "svd", "cholesky")),
+    *(lax.linalg.schur, lax.linalg.hessenberg, lax.linalg.tridiagonal),
+    lambda x: lax.linalg.qr(x, pivoting=True),
+    lambda x: lax.linalg.svd(x, algorithm=lax.linalg.SvdAlgorithm.QR),
+    lambda x: lax.linalg.tridiagonal_solve(x[:, 0], x[:, 1], x[:, 2], x),
+]
+
+
+def scalar_loop(x):
+    def step(i, y):
+        return jnp.concatenate([y[1:], x[(y[:1] > 0) + (i >> 1)]]) * lax.rsqrt(jax.nn.silu(y) ** 2)
+
+    return lax.fori_loop(0, 5, step, x)
+
+
+def updates(x, rows):
+    at = rows[:, 0].astype(jnp.int32)
+    return x.at[at].add(rows), x.at[at, 1:3].max(rows[:, :2]), x.at[at[0]].set(rows[1])
 
 
 FUNCTIONS = {
     **card_programs.CASES,
     windows: [(1, 32, 12, 12), (16, 32, 3, 3)],
-    factorisations: [(3, 3)],
+    **dict.fromkeys(FACTORISATIONS, [(2, 3, 3)]),
+    scalar_loop: [(3,)],
+    updates: [(9, 33), (5, 33)],
+    lambda x, w: lax.conv(x, w, (1, 1), "VALID"): [(2, 5, 17, 33), (7, 5, 1, 1)],
+    lambda x, w: lax.conv(x, w, (2,), "SAME"): [(1, 3, 64), (4, 3, 5)],
+    lambda x: (x.sum(), x.cumsum(), jnp.sort(x), x.argmin()): [(40000,)],
     jnp.fft.rfft2: [(5, 6)],
     jnp.fft.irfft: [(3, 7)],
     jnp.matmul: [(2, 33, 17), (17, 64)],
@@ -64,8 +86,6 @@ def jax_programs():
         lowered = jax.jit(function).lower(*(jnp.zeros(shape) for shape in shapes))
         yield from (lowered.as_text(), lowered.as_text(debug_info=True))
     for name in SYMBOLIC:
-        module = symbolic.exported(getattr(symbolic, name), "n, 4").mlir_module_serialized
-        yield tegula.emit(module, "stablehlo")
         yield symbolic.exported(getattr(symbolic, name), "n, 4").mlir_module()
 
 
@@ -94,6 +114,7 @@ def main(build):
     corpus = build / "corpus"
     samples = [*op_samples(), *jax_programs()]
     written = [small_programs.SCALE, small_programs.SQUARE, test_shape_dialect.PROGRAM]
+    written += Path(__file__).with_name("rare_forms.mlir").read_text().split("// -----\n")
     programs = [*samples, *written, *random_programs(build)]
     texts = [*programs, *as_ttnn(samples)]
     write(corpus / "text", texts)
