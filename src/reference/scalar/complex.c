@@ -40,7 +40,20 @@ static wide square(wide z) {
   return make((x - y) * (x + y), 2 * x * y);
 }
 
+/* For an infinite angle C keeps a zero or an infinity in one part. XLA gives NaN in both. */
+static bool has_no_angle(tg_opcode code, wide z) {
+  switch (code) {
+  case TG_OP_EXPONENTIAL:
+  case TG_OP_EXPONENTIAL_MINUS_ONE:
+  case TG_OP_CHLO_COSH:
+  case TG_OP_CHLO_SINH: return !isfinite(cimagl(z));
+  case TG_OP_TAN: return !isfinite(creall(z)) && isfinite(cimagl(z));
+  default: return false;
+  }
+}
+
 static wide wide_op(tg_opcode code, wide x, wide y) {
+  if (has_no_angle(code, x)) return make(NAN, NAN);
   switch (code) {
   case TG_OP_DIVIDE: return x / y;
   case TG_OP_POWER: return power(x, y);
@@ -50,7 +63,7 @@ static wide wide_op(tg_opcode code, wide x, wide y) {
   case TG_OP_SQRT: return csqrtl(x);
   case TG_OP_RSQRT: return 1 / csqrtl(x);
   case TG_OP_CBRT: return cube_root(x);
-  case TG_OP_EXPONENTIAL: return isfinite(cimagl(x)) ? cexpl(x) : make(NAN, NAN);
+  case TG_OP_EXPONENTIAL: return cexpl(x);
   case TG_OP_EXPONENTIAL_MINUS_ONE: return exponential_minus_one(x);
   case TG_OP_LOG: return clogl(x);
   case TG_OP_LOG_PLUS_ONE: return log_plus_one(x);
