@@ -1,6 +1,5 @@
 /* What ttnn and tt-mlir are known not to do, or to do with less precision. */
 #include "ir/card.h"
-
 #include "target/placer.h"
 
 static const char *op_limit(const tg_op *op) {
@@ -34,6 +33,7 @@ static const char *op_limit(const tg_op *op) {
 }
 
 const char *tg_card_limit(tg_scope *scope, const tg_op *op) {
+  if (op->code == TG_OP_WHILE) return "TTNN has no loops, so the host runs it and what ends it";
   if (tg_is_control_flow(op)) return "TTNN has no control flow, so the host runs it";
   if (!tg_is_ttnn(op->code)) return "TTNN has no such op, so the host runs it";
   if (!tg_runs_on_card(op))

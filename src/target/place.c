@@ -1,6 +1,5 @@
 /* What stays on the host, and the conversions between there and the card. */
 #include "ir/card.h"
-
 #include "ir/ttnn_builder.h"
 #include "target/placer.h"
 
@@ -50,8 +49,7 @@ static tg_value *convert(tg_placer *p, tg_value *value, tg_dtype dtype, tg_layou
   if (from.layout.on_device && !layout.on_device && tg_is_float(value->type->dtype) &&
       tg_is_integer(dtype))
     return tg_converted(p, tg_converted(p, value, tg_card_dtype(dtype), TG_TILES), dtype, layout);
-  /* Other types change on the host when the tensor is there at either end, and otherwise in tiles.
-   */
+  /* Other types change on the host if the tensor is there at either end, or else in tiles. */
   tg_layout casts_in = from.layout.on_device && layout.on_device ? TG_TILES : TG_HOST;
   if (!keeps_type && layouts_equal(layout, casts_in)) {
     value = tg_converted(p, value, value->type->dtype, layout);
@@ -100,7 +98,6 @@ static void place_block(tg_placer *p, const tg_block *block, tg_block *into,
 
 static void place_control_flow(tg_placer *p, const tg_op *op) {
   tg_rewriter *r = &p->rewriter;
-
   tg_op *copy = tg_emit_like(&r->builder, op, on_host(p, tg_operands(op)), op->result_count, NULL);
   TG_EACH(region, op->regions) place_block(p, *region, tg_add_region(&r->builder, copy), NULL);
   tg_map_values(r, tg_results_of(op), tg_results_of(copy));
@@ -134,7 +131,7 @@ static bool place_op(tg_rewriter *r, const tg_op *op) {
     place_control_flow(p, op);
   else if (is_weight)
     residing(p, place_on_host(p, op)->results[0], TG_HOST, true);
-  else if (op->code == TG_OP_TTNN_FULL || !tg_runs_on_card(op))
+  else if (op->code == TG_OP_TTNN_FULL || !tg_runs_on_card(op) || p->ends_loop[op->results[0]->id])
     place_on_host(p, op);
   else
     tg_place_card_op(p, op);
@@ -166,7 +163,8 @@ tg_card_program tg_place_on_card(tg_scope *scope, const tg_target *target,
   tg_placer p = {.rewriter = {.builder = {.scope = scope, .module = placed},
                               .mapped = TG_NEW_ARRAY(scope, tg_value *, module->value_count),
                               .rule = place_op},
-                 .target = target};
+                 .target = target,
+                 .ends_loop = tg_find_loop_ends(scope, module)};
   const tg_function *entry = module->functions.items[0];
   tg_function *function = tg_duplicate(scope, entry, 1, sizeof *entry);
   function->body = TG_NEW(scope, tg_block);

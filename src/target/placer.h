@@ -15,6 +15,7 @@ typedef struct tg_placer {
   const tg_target *target;
   TG_LIST(tg_residence) residences; /* by new id */
   tg_map conversions;
+  const bool *ends_loop; /* from tg_find_loop_ends */
 } tg_placer;
 
 /* Valid until the next value is made. */
@@ -28,3 +29,6 @@ void tg_place_card_op(tg_placer *p, const tg_op *op);
 
 /* Whether the op has a form on a card. */
 bool tg_runs_on_card(const tg_op *op);
+
+/* By the id of an op's first result: whether the op helps to decide when a loop ends. */
+const bool *tg_find_loop_ends(tg_scope *scope, const tg_module *module);

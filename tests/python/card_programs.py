@@ -40,12 +40,23 @@ def host_ops(x, w):
     return lax.scan(step, x[0], x[::-1])
 
 
+def loops(x, w):
+    """A counter bounds the first, and only its data ends the second."""
+    _, y = lax.while_loop(
+        lambda s: (s[0] < 3) & (s[1].max() < 9),
+        lambda s: (s[0] + 1, jnp.tanh(s[1] @ w / 4)),
+        (0, x),
+    )
+    return y, lax.while_loop(lambda z: z.sum() < 500, lambda z: z * 2, jnp.abs(x))
+
+
 CASES = {
     convolutions: [(2, 16, 9, 8), (32, 16, 3, 3), (32, 1, 3, 3)],
     attention: [(2, 32, 64), (64, 64), (64,)],
     indexing: [(32, 64), (5,)],
     orderings: [(32, 64)],
     host_ops: [(12, 32), (32, 32)],
+    loops: [(4, 32), (32, 32)],
 }
 
 
