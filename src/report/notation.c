@@ -158,6 +158,7 @@ static void print_regions(tg_text *text, const tg_op *op) {
 
 typedef struct tensor_cells {
   tg_text shapes, layouts;
+  double logical_bytes, padded_bytes;
 } tensor_cells;
 
 static void add_tensor(tensor_cells *cells, const tg_card_program *program, const tg_value *value,
@@ -167,7 +168,10 @@ static void add_tensor(tensor_cells *cells, const tg_card_program *program, cons
   print_numbers(&cells->shapes, tg_dims(type), ",");
   tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){0};
   tg_print(&cells->shapes, "%s%s]>", type->rank ? "," : "", element_name(type, layout));
+  cells->logical_bytes += (double)tg_logical_bytes(type, layout);
   if (!program->target) return;
+  if (layout.on_device)
+    cells->padded_bytes += (double)tg_allocated_bytes(program->target, type, layout);
   separate(&cells->layouts, "\n");
   tg_print(&cells->layouts, "%s",
            tg_layout_text(cells->layouts.scope, program->target, type, layout));
@@ -175,7 +179,7 @@ static void add_tensor(tensor_cells *cells, const tg_card_program *program, cons
 
 /* The tables that have collapsed tiles also have the older forms of cumsum and arange. */
 tg_ttnn_row tg_describe_ttnn(tg_scope *scope, const tg_card_program *program, const tg_op *op) {
-  tensor_cells in = {{.scope = scope}, {.scope = scope}}, out = in;
+  tensor_cells in = {.shapes.scope = scope, .layouts.scope = scope}, out = in;
   tg_text attributes = {.scope = scope};
   bool is_old = program->target && program->target->collapses;
   bool is_moreh = is_old && op->code == TG_OP_TTNN_CUMSUM && !tg_get_int(op, TG_KEY_REVERSE_ORDER);
@@ -197,7 +201,9 @@ tg_ttnn_row tg_describe_ttnn(tg_scope *scope, const tg_card_program *program, co
                        .input_layouts = in.layouts.data,
                        .attributes = attributes.data,
                        .output_shapes = out.shapes.data,
-                       .output_layouts = out.layouts.data};
+                       .output_layouts = out.layouts.data,
+                       .logical_bytes = out.logical_bytes,
+                       .padded_bytes = out.padded_bytes};
 }
 
 static const char *card_limits(tg_scope *scope, const tg_block *block) {

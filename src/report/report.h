@@ -39,7 +39,8 @@ typedef struct tg_stablehlo_row {
 /* Its accuracy is that of the StableHLO op that it is part of. */
 typedef struct tg_ttnn_row {
   const char *name, *input_shapes, *input_layouts, *attributes, *output_shapes, *output_layouts;
-  const char *brief; /* its shapes and layouts again, for a terminal */
+  const char *brief;                  /* its shapes and layouts again, for a terminal */
+  double logical_bytes, padded_bytes; /* of its outputs; padded_bytes is 0 off a card */
   tg_accuracy accuracy;
   tg_tally tally;
 } tg_ttnn_row;

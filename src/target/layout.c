@@ -43,6 +43,7 @@ static int64_t tile_bytes(const tg_type *type, tg_layout layout) {
 }
 
 int64_t tg_logical_bytes(const tg_type *type, tg_layout layout) {
+  if (!layout.magnitude_bits) return tg_byte_count(type);
   return tg_ceil_div(tg_element_count(type) * tile_bytes(type, layout), TG_TILE_ELEMENTS);
 }
 

@@ -5,6 +5,8 @@ import html
 import io
 import json
 import math
+import os
+import pty
 import re
 import shutil
 import subprocess
@@ -38,10 +40,14 @@ def row_of(report, op, table="stablehlo"):
     return row
 
 
-def command(*words):
+def command(*words, stderr=subprocess.PIPE):
     words = [sys.executable, "-m", "tegula", *map(str, words)]
     return subprocess.run(
-        words, capture_output=True, cwd=Path(tegula.__file__).parents[1], check=False
+        words,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        cwd=Path(tegula.__file__).parents[1],
+        check=False,
     )
 
 
@@ -114,6 +120,17 @@ def test_thresholds_set_the_exit_status(tmp_path):
     assert command("report", *demo, "--max-atol", 0).returncode == 1
     assert "ATOL" in json.loads((tmp_path / "report.json").read_text())["models"][0]["first_bad_op"]
     assert command("report", *demo, "--shapes-only", "--min-pcc", 0.9).returncode == 2
+
+
+def test_a_terminal_shows_progress(tmp_path):
+    screen, terminal = pty.openpty()
+    (tmp_path / "chain.mlir").write_text(CHAIN)
+    words = "report", tmp_path / "chain.mlir"
+    assert command(*words).stderr == b""
+    command(*words, stderr=terminal)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b"op 1 of 6" in shown.read(4096)
 
 
 def test_text_fits_a_terminal():

@@ -1,5 +1,8 @@
 """The model of a card: layouts, memory and numbers, against NumPy written from the documents."""
 
+import re
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ import pytest
 import tegula
 
 BF16 = ml_dtypes.bfloat16
+SAMPLER = Path(__file__).parents[3] / "shared/conformance/testdata/random_gamma_float64_3_chlo.mlir"
 
 
 def random(*shape, seed=0):
@@ -125,6 +129,82 @@ def test_padding_that_does_not_fit_is_named():
     assert "DOES NOT FIT" in text
     assert "grows from 16000000 to 8192000000 bytes, in thin" in text
     assert "It fits" in tegula.emit(program, target="blackhole")
+
+
+def test_a_report_gives_each_tensors_bytes():
+    program = one_op("ttnn.exp", ["1000x1x2xf32"], "1000x1x2xf32")
+    rows = tegula.report(program, target="wormhole", shapes_only=True).tables["ttnn"]
+    sizes = [(row["logical_bytes"], row["padded_bytes"]) for row in rows]
+    assert sizes == [(8000, 4096000), (8000, 4096000), (8000, None)]  # in, exp, and out
+
+
+def loop(element, condition, step):
+    """Steps %x, which starts from the argument, and returns it. %i counts, and %n is 1000."""
+    text = f"""func.func @main(%start: T) -> T {{
+      %zero = stablehlo.constant dense<0> : tensor<i32>
+      %one = stablehlo.constant dense<1> : tensor<i32>
+      %n = stablehlo.constant dense<1000> : tensor<i32>
+      %big = stablehlo.multiply %start, %start : T
+      %r:2 = stablehlo.while(%x = %start, %i = %zero) : T, tensor<i32> cond {{
+        {condition}
+        stablehlo.return %go : tensor<i1>
+      }} do {{
+        %y = {step} : T
+        %j = stablehlo.add %i, %one : tensor<i32>
+        stablehlo.return %y, %j : T, tensor<i32>
+      }}
+      return %r#0 : T\n}}"""
+    return re.sub(r"\bT\b", f"tensor<{element}>", text)
+
+
+BELOW_BIG = "%go = stablehlo.compare LT, %x, %big : (T, T) -> tensor<i1>"
+UP_TO_BIG = BELOW_BIG.replace("LT", "LE")
+
+
+@pytest.mark.parametrize(
+    ("element", "start", "step", "wanted"),
+    [
+        ("i64", np.int64(2**20), "stablehlo.add %x, %x", 2**41),
+        ("f64", np.float64(2.0**100), "stablehlo.add %x, %x", 2.0**201),
+        ("i8", np.int8(-8), "stablehlo.subtract %x, %start", 72),
+    ],
+)
+def test_a_loop_ends_as_on_the_cpu(element, start, step, wanted):
+    """With a card's types the first two would never end, and the last would not start."""
+    assert on_card(loop(element, UP_TO_BIG, step), np.array(start)) == wanted
+
+
+COUNTING = "%c = stablehlo.compare {}, %i, %n : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
+SMALL = BELOW_BIG.replace("%go", "%s") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_bounded"),
+    [
+        (COUNTING.format("LT").replace("%c =", "%go ="), True),
+        (COUNTING.format("LT") + SMALL + "%go = stablehlo.and %s, %c : tensor<i1>", True),
+        (
+            COUNTING.format("GE") + SMALL + "%stop = stablehlo.or %c, %s : tensor<i1>\n"
+            "%go = stablehlo.not %stop : tensor<i1>",
+            True,
+        ),
+        (COUNTING.format("LT") + SMALL + "%go = stablehlo.or %s, %c : tensor<i1>", False),
+        (COUNTING.format("GT") + SMALL + "%go = stablehlo.and %s, %c : tensor<i1>", False),
+    ],
+)
+def test_the_body_stays_on_the_card_if_a_counter_bounds_the_loop(condition, is_bounded):
+    text = tegula.emit(loop("f32", condition, "stablehlo.cosine %x"), target="wormhole")
+    host_ops = re.search("Host ops: (.*)", text)[1]
+    assert "stablehlo.while" in host_ops and "ttnn.add" in host_ops
+    assert ("ttnn.cos" not in host_ops) == is_bounded
+
+
+@pytest.mark.skipif(not SAMPLER.exists(), reason="no ../shared")
+def test_a_64_bit_sampler_runs():
+    text = "\n".join(line for line in SAMPLER.read_text().splitlines() if "@check." not in line)
+    (got,), (wanted,) = (tegula.compile(text, target=name)() for name in ("blackhole", "cpu"))
+    # The others have a shape under 1, and take a further 64-bit draw, which the card narrows.
+    np.testing.assert_allclose(got[1], wanted[1], rtol=1e-6)
 
 
 @pytest.mark.parametrize(

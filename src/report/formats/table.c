@@ -102,6 +102,9 @@ static void add_ttnn_row(tg_scope *scope, tg_table *table, const tg_ttnn_row *ro
       {{"Output Layouts", "output_layouts", TG_WORDS}, words(row->output_layouts)},
       {{"PCC", "pcc", TG_PCC}, pcc(row->accuracy)},
       {{"ATOL", "atol", TG_ERROR}, atol_of(row->accuracy)},
+      {{"Output bytes", "logical_bytes", TG_BYTES}, number(row->logical_bytes)},
+      {{"Padded bytes", "padded_bytes", TG_BYTES},
+       number_if(row->padded_bytes > 0, row->padded_bytes)},
       {{"Count", "count", TG_COUNT}, number((double)row->tally.count)},
       {{"Models", "models", TG_WORDS}, words(row->tally.models)},
   };

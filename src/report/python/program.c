@@ -1,7 +1,5 @@
-/* The module that is written has `prepare`, which puts the weights on the card once, and `forward`.
- */
+/* The module written has `prepare`, which puts the weights on the card once, and `forward`. */
 #include "ir/print.h"
-
 #include "report/python/writer.h"
 
 #include <inttypes.h>
