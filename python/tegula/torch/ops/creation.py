@@ -3,6 +3,7 @@
 import torch
 
 from tegula.torch.ops.table import Call, aten, lowers
+from tegula.torch.stablehlo.sizes import Size, floor_div
 from tegula.torch.stablehlo.value import Operand, Value
 
 
@@ -35,3 +36,17 @@ def arange(call: Call, *bounds: Operand) -> Value:
 @lowers(torch.ops.prims.iota)
 def iota(call: Call, length: int, start: int, step: int) -> Value:
     return arange(call, start, length, step)
+
+
+@lowers(aten.linspace)
+def linspace(call: Call, start: Operand, end: Operand, count: Size) -> Value:
+    """As in eager, the ends are cast first, and each half is counted from its own end. PyTorch's
+    decomposition takes integers through f32, which leaves some off by one."""
+    start, end = (call.value(x, call.dtype).convert(torch.float64) for x in (start, end))
+    if count == 1:
+        return start
+    index = call.function.iota(call.shape, 0, torch.float64)
+    step = (end - start) / (count - 1)
+    return (index < floor_div(count, 2)).select(
+        start + step * index, end + step * (index - (count - 1))
+    )
