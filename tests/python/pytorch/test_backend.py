@@ -9,8 +9,15 @@ import torch.nn.functional as F
 from torch import nn
 
 import tegula
+from pytorch import architectures
 from pytorch.helpers import assert_close, check, compiled, small_gpt2
 from tegula.torch import counts
+
+
+def held_bytes():
+    gc.collect()
+    tegula.trim_memory()
+    return tegula.memory_in_use()
 
 
 def network():
@@ -53,6 +60,24 @@ def test_parameters_are_read_live():
 
 
 @torch.no_grad()
+def test_live_weights_are_not_copied():
+    model, before = nn.Linear(1024, 1024), held_bytes()
+    fast = compiled(model)
+    fast(torch.randn(25, 1024))
+    assert 0 < held_bytes() - before < model.weight.nbytes / 8
+
+
+@torch.no_grad()
+def test_frozen_specialisations_share_large_weights():
+    model, before = nn.Linear(4096, 4200), held_bytes()
+    fast = compiled(model, dynamic=True, freeze=True)
+    for rows in (2, 3, 9):
+        x = torch.randn(rows, 4096)
+        assert_close(fast(x), model(x))
+    assert held_bytes() - before < 1.1 * model.weight.nbytes
+
+
+@torch.no_grad()
 def test_frozen_instances_have_their_own_weights_while_they_live():
     def call(model, x):
         return model(x)
@@ -62,11 +87,9 @@ def test_frozen_instances_have_their_own_weights_while_they_live():
     for i in (0, 1, 0, 1):
         assert_close(fast(models[i], x), models[i](x))
     assert counts["programs"] == 2
-    held = tegula.memory_in_use()
+    held = held_bytes()
     models.pop()
-    gc.collect()
-    tegula.trim_memory()
-    assert tegula.memory_in_use() < held
+    assert held_bytes() < held
     models.append(nn.Linear(64, 2048))
     assert_close(fast(models[1], x), models[1](x))
 
@@ -160,6 +183,36 @@ def test_training(make, shape):
     assert counts["programs"] == 2
 
 
+def grouped_product_of_transformers(x, matrices, ends):
+    return torch.ops.transformers.grouped_mm_fallback(x, matrices, ends)
+
+
+@pytest.mark.parametrize("product", [torch._grouped_mm, grouped_product_of_transformers])
+def test_grouped_products_and_their_gradients(product):
+    import transformers.integrations.moe  # noqa: F401
+
+    def results(function, x, ends):
+        y = function(x, matrices, torch.tensor(ends, dtype=torch.int32))
+        return y, torch.autograd.grad(y.square().sum(), (x, matrices))
+
+    matrices = (torch.randn(4, 8, 12) / 8).requires_grad_()
+    fast = compiled(lambda *operands: product(*operands))
+    for ends in ([4, 4, 20, 24], [0, 0, 0, 24], [8, 292, 292, 300]):
+        x = torch.randn(ends[-1], 8, requires_grad=True)
+        assert_close(results(fast, x, ends), results(product, x, ends))
+
+
+def test_a_grouped_product_by_runs_of_columns():
+    ends = torch.tensor([4, 4, 16], dtype=torch.int32)
+    check(lambda a, b: torch._grouped_mm(a, b, ends), torch.randn(3, 5, 8), torch.randn(8, 16))
+
+
+@pytest.mark.parametrize("name", ["mixtral", "convnext"])
+def test_architectures(name):
+    architectures.compare(*architectures.make(name))
+    assert counts["runs"] == 1
+
+
 def test_dropout_is_random_and_follows_the_seed():
     fast, x = compiled(lambda x: F.dropout(x, 0.25) + 1), torch.full((4000,), 3.0)
     torch.manual_seed(1)
@@ -235,3 +288,14 @@ def test_generation(cache):
     model.forward = compiled(model.forward)
     assert torch.equal(model.generate(prompt, **settings), wanted)
     assert counts["runs"] == 12 and counts["programs"] <= 3
+
+
+def test_generation_runs_in_flat_memory():
+    """The default cache has another shape at each token."""
+    model, prompt = small_gpt2(), torch.randint(99, (1, 5))
+    model.forward = compiled(model.forward)
+    held = []
+    for count in (80, 80, 240):
+        model.generate(prompt, max_new_tokens=count, do_sample=False)
+        held.append(held_bytes())
+    assert max(held) < 1.1 * held[0]

@@ -7,6 +7,7 @@ from tegula.torch.ops import (  # noqa: F401
     convolution,
     creation,
     elementwise,
+    grouped,
     indexing,
     matmul,
     movement,

@@ -84,7 +84,10 @@ def widened(dtype: torch.dtype) -> torch.dtype:
 
 
 def lowers(*ops: Any) -> Callable[[_L], _L]:
-    """Enters a function for each op. An op with no overload named stands for all of them."""
+    """Enters a function for each op. An op with no overload named stands for all of them.
+
+    A library's custom op, which exists only once that is imported, is given by its name.
+    """
 
     def enter(lowering: _L) -> _L:
         LOWERINGS.update(dict.fromkeys(ops, lowering))
@@ -97,7 +100,7 @@ def find_lowering(op: Any) -> Lowering | None:
     if op in LOWERINGS:
         return LOWERINGS[op]
     if isinstance(op, torch._ops.OpOverload) and not op._schema.is_mutable:
-        return LOWERINGS.get(op.overloadpacket)
+        return LOWERINGS.get(op.overloadpacket) or LOWERINGS.get(op.name())
     return None
 
 

@@ -159,10 +159,23 @@ def scatter(
     return x.function.emit("scatter", operands, x.shape, x.dtype, attribute, [combiner(x, op)])
 
 
-def update_slice(x: Value, update: Value, dim: int, start: Size) -> Value:
-    f = x.function
-    starts = [f.scalar(start if d == dim else 0, torch.int64) for d in range(x.rank)]
-    return f.emit("dynamic_update_slice", [x, update, *starts], x.shape, x.dtype)
+def _starts(x: Value, dim: int, start: Value | Size) -> list[Value]:
+    starts = (start if d == dim else 0 for d in range(x.rank))
+    return [s if isinstance(s, Value) else x.function.scalar(s, torch.int64) for s in starts]
+
+
+def element_at(x: Value, index: Value) -> Value:
+    """x[index], for an i64 scalar. With static sizes it is a slice, which is read in place."""
+    if not is_static(x.shape):
+        return gather(x, [0], [index], 0)
+    sizes, operands = (1, *x.shape[1:]), [x, *_starts(x, 0, index)]
+    attribute = f"slice_sizes = {text.array(sizes)}"
+    return x.function.emit("dynamic_slice", operands, sizes, x.dtype, attribute).reshape(sizes[1:])
+
+
+def update_slice(x: Value, update: Value, dim: int, start: Value | Size) -> Value:
+    operands = [x, update, *_starts(x, dim, start)]
+    return x.function.emit("dynamic_update_slice", operands, x.shape, x.dtype)
 
 
 def sort(inputs: Sequence[Value], dim: int, before: Callable[[Value, Value], Value]) -> list[Value]:
