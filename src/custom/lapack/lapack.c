@@ -14,40 +14,50 @@
 static const char type_letters[] = "sdcz";
 static const tg_dtype dtypes[] = {TG_F32, TG_F64, TG_C64, TG_C128};
 
+typedef struct addresses {
+  _Atomic(void *) own, factoriser;
+} addresses;
+
 static _Atomic(tg_lapack_finder *) finder;
-static _Atomic(void *) addresses[TG_LAPACK_ROUTINE_COUNT][TG_COUNT_OF(dtypes)];
+static addresses found[TG_LAPACK_ROUTINE_COUNT][TG_COUNT_OF(dtypes)];
 
 void tg_use_lapack_finder(tg_lapack_finder *find) {
   finder = find;
   for (int routine = 0; routine < TG_LAPACK_ROUTINE_COUNT; routine++)
-    for (size_t type = 0; type < TG_COUNT_OF(dtypes); type++) addresses[routine][type] = NULL;
+    for (size_t type = 0; type < TG_COUNT_OF(dtypes); type++)
+      found[routine][type].own = found[routine][type].factoriser = NULL;
 }
 
+/* Indices of a routine and of a dtype. */
 typedef struct target {
   int routine, type;
-  char name[8]; /* "dgetrf" */
 } target;
 
-static bool parse_target(const tg_op *op, target *found) {
-  const char *text = tg_get_string(op, TG_KEY_CALL_TARGET_NAME);
+static const char *name_of(target t) {
+  const tg_lapack_routine *routine = &tg_lapack_routines[t.routine];
+  return tg_is_complex(dtypes[t.type]) ? routine->complex_name : routine->real_name;
+}
+
+static bool is_call_of(const tg_op *op, const char *text, target t) {
+  const char *whole = tg_lapack_routines[t.routine].target, *name = name_of(t);
+  if (whole)
+    return !strcmp(text, whole) && op->operand_count &&
+           tg_operand_type(op, 0)->dtype == dtypes[t.type];
   if (strncmp(text, "lapack_", strlen("lapack_")) != 0) return false;
   text += strlen("lapack_");
-  size_t length = strcspn(text, "_");
-  const char *letter = strchr(type_letters, *text);
-  if (!length || !letter || length >= sizeof found->name || strcmp(text + length, "_ffi") != 0)
-    return false;
-  *found = (target){.type = (int)(letter - type_letters)};
-  memcpy(found->name, text, length);
-  for (; found->routine < TG_LAPACK_ROUTINE_COUNT; found->routine++) {
-    const tg_lapack_routine *routine = &tg_lapack_routines[found->routine];
-    if (!strcmp(found->name + 1,
-                tg_is_complex(dtypes[found->type]) ? routine->complex_name : routine->real_name))
-      return true;
-  }
+  return *text == type_letters[t.type] && !strncmp(text + 1, name, strlen(name)) &&
+         !strcmp(text + 1 + strlen(name), "_ffi");
+}
+
+static bool find_target(const tg_op *op, target *t) {
+  const char *text = tg_get_string(op, TG_KEY_CALL_TARGET_NAME);
+  for (t->routine = 0; t->routine < TG_LAPACK_ROUTINE_COUNT; t->routine++)
+    for (t->type = 0; t->type < (int)TG_COUNT_OF(dtypes); t->type++)
+      if (is_call_of(op, text, *t)) return true;
   return false;
 }
 
-bool tg_is_lapack_call(const tg_op *op) { return parse_target(op, &(target){0}); }
+bool tg_is_lapack_call(const tg_op *op) { return find_target(op, &(target){0}); }
 
 static void *find_in_library(const char *routine) {
   char symbol[16];
@@ -56,16 +66,24 @@ static void *find_in_library(const char *routine) {
   return library ? dlsym(library, symbol) : NULL;
 }
 
-static void *address_of(tg_scope *scope, const tg_op *op, const target *t) {
-  tg_lapack_finder *find = finder;
-  void *address = addresses[t->routine][t->type];
+static void *address_of(const tg_lapack_call *call, int type, const char *stem,
+                        _Atomic(void *) *known) {
+  void *address = *known;
   if (address) return address;
-  address = (find ? find : find_in_library)(t->name);
-  addresses[t->routine][t->type] = address;
+  tg_lapack_finder *find = finder;
+  const char *name = tg_format(call->scope, "%c%s", type_letters[type], stem);
+  *known = address = (find ? find : find_in_library)(name);
   if (!address)
-    tg_raise(scope, TG_UNSUPPORTED, op->location,
-             "this program needs LAPACK's %s; install a LAPACK that provides " LIBRARY, t->name);
+    tg_raise(call->scope, TG_UNSUPPORTED, call->op->location,
+             "this program needs LAPACK's %s; install a LAPACK that provides " LIBRARY, name);
   return address;
+}
+
+static void find_addresses(tg_lapack_call *call, target t) {
+  addresses *known = &found[t.routine][t.type];
+  const char *factoriser = tg_lapack_routines[t.routine].factoriser;
+  call->address = address_of(call, t.type, name_of(t), &known->own);
+  if (factoriser) call->factoriser = address_of(call, t.type, factoriser, &known->factoriser);
 }
 
 void tg_lapack_require(const tg_lapack_call *call, bool holds) {
@@ -199,7 +217,7 @@ void tg_run_lapack_call(tg_scope *scope, const tg_op *op, const tg_tensor *input
                         const tg_tensor *outputs) {
   target t;
   tg_lapack_call call = {.scope = scope, .op = op};
-  tg_lapack_require(&call, parse_target(op, &t) && op->operand_count);
+  tg_lapack_require(&call, find_target(op, &t) && op->operand_count);
   const tg_lapack_routine *routine = &tg_lapack_routines[t.routine];
   call.dtype = dtypes[t.type];
   memset(call.sizes, -1, sizeof call.sizes);
@@ -207,7 +225,7 @@ void tg_run_lapack_call(tg_scope *scope, const tg_op *op, const tg_tensor *input
   tg_lapack_require(&call, batch.count >= 0);
   ports in = match(&call, routine->inputs, batch, inputs, op->operand_count, call.in);
   ports out = match(&call, routine->outputs, batch, outputs, op->result_count, call.out);
-  call.address = address_of(scope, op, &t);
+  find_addresses(&call, t);
   if (routine->has_workspace) make_workspaces(&call, routine);
   for (int64_t i = 0; i < tg_ints_product(batch); i++) run_item(&call, routine, &in, &out, i);
 }

@@ -1,5 +1,4 @@
-/* The custom calls that JAX's CPU lowering makes for factorisations: @lapack_dgetrf_ffi and so on.
- */
+/* The custom calls that JAX's CPU lowering makes for factorisations, such as @lapack_dgetrf_ffi. */
 #pragma once
 
 #include "ir/graph.h"

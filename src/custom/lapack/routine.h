@@ -14,7 +14,7 @@ typedef struct tg_workspace {
 typedef struct tg_lapack_call {
   tg_scope *scope;
   const tg_op *op;
-  void *address;
+  void *address, *factoriser;
   tg_dtype dtype;
   int sizes[26]; /* by the letter that the routine's shapes use */
   void *in[TG_LAPACK_MOST_TENSORS], *out[TG_LAPACK_MOST_TENSORS];
@@ -32,9 +32,11 @@ typedef struct tg_lapack_routine {
   const char *inputs, *outputs;
   void (*run)(tg_lapack_call *call);
   bool has_workspace;
+  const char *factoriser; /* a routine that is called first, or NULL */
+  const char *target;     /* the call's name for all types, if it is not lapack_*_ffi */
 } tg_lapack_routine;
 
-enum { TG_LAPACK_ROUTINE_COUNT = 15 };
+enum { TG_LAPACK_ROUTINE_COUNT = 16 };
 extern const tg_lapack_routine tg_lapack_routines[TG_LAPACK_ROUTINE_COUNT];
 
 /* Refuses the call unless `holds`. Given a bad argument, LAPACK itself would end the process. */

@@ -1,6 +1,7 @@
 /* Each routine's Fortran arguments, from a call's tensors and attributes. */
 #include "custom/lapack/routine.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,20 +12,21 @@
 #define SPACE(name) c->name.data, &c->name.length
 #define IF_COMPLEX(argument) (tg_is_complex(c->dtype) ? (argument) : NULL)
 /* Leaves out the arguments that are NULL. */
-#define CALL(...) invoke(c, (void *[TG_LAPACK_MOST_ARGUMENTS]){__VA_ARGS__})
+#define CALL_AT(address, ...) invoke(address, (void *[TG_LAPACK_MOST_ARGUMENTS]){__VA_ARGS__})
+#define CALL(...) CALL_AT(c->address, __VA_ARGS__)
 
 #define FOUR void *, void *, void *, void *
 #define FOUR_FROM(i) a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3]
 
 /* Fortran takes every argument by address, and then each flag's length. Spare ones do no harm. */
-static void invoke(const tg_lapack_call *c, void *const *given) {
+static void invoke(void *address, void *const *given) {
   void *a[TG_LAPACK_MOST_ARGUMENTS];
   int count = 0;
   for (int i = 0; i < TG_LAPACK_MOST_ARGUMENTS; i++)
     if (given[i]) a[count++] = given[i];
   while (count < TG_LAPACK_MOST_ARGUMENTS) a[count++] = (void *)1;
-  ((void (*)(FOUR, FOUR, FOUR, FOUR, FOUR))c->address)(FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8),
-                                                       FOUR_FROM(12), FOUR_FROM(16));
+  ((void (*)(FOUR, FOUR, FOUR, FOUR, FOUR))address)(FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8),
+                                                    FOUR_FROM(12), FOUR_FROM(16));
 }
 
 static int number(const tg_lapack_call *c, const char *name) {
@@ -48,8 +50,7 @@ static void *extra(tg_lapack_call *c, int slot, int64_t count) {
   return c->extra[slot];
 }
 
-/* The iterative routines may loop or end the process on other input. `part` is L, U or A for all.
- */
+/* Iterative routines may loop or end the process on other input. `part` is L, U or A for all. */
 static bool is_finite(tg_lapack_call *c, int64_t rows, int64_t columns, char part) {
   int64_t parts = 1 + tg_is_complex(c->dtype);
   for (int64_t j = 0; j < columns; j++)
@@ -185,25 +186,61 @@ static void sytrd(tg_lapack_call *c) {
 }
 
 /* JAX pads the lower diagonal at its start. */
+static void *unpadded(const tg_lapack_call *c, void *lower) {
+  return (char *)lower + tg_bytes_of(c->dtype);
+}
+
 static void gtsv(tg_lapack_call *c) {
-  CALL(&SIZE(n), &SIZE(k), (char *)c->out[0] + tg_bytes_of(c->dtype), c->out[1], c->out[2],
-       c->out[3], LEADING(n), &c->info);
+  CALL(&SIZE(n), &SIZE(k), unpadded(c, c->out[0]), c->out[1], c->out[2], c->out[3], LEADING(n),
+       &c->info);
+}
+
+static double magnitude(const tg_lapack_call *c, const void *numbers, int64_t i) {
+  tg_dtype part = tg_part_dtype(c->dtype);
+  if (part == c->dtype) return fabs(tg_load_real(part, numbers, i));
+  return hypot(tg_load_real(part, numbers, 2 * i), tg_load_real(part, numbers, 2 * i + 1));
+}
+
+/* Pivots that are lost in the rounding of U's largest element become as large as that rounding. */
+static void raise_tiny_pivots(const tg_lapack_call *c, void *const diagonals[3]) {
+  tg_dtype part = tg_part_dtype(c->dtype);
+  double largest = 0;
+  for (int d = 0; d < 3; d++)
+    for (int i = 0; i < SIZE(n) - d; i++) largest = fmax(largest, magnitude(c, diagonals[d], i));
+  double least = (part == TG_F32 ? FLT_EPSILON : DBL_EPSILON) * (largest > 0 ? largest : 1);
+  for (int64_t i = 0; i < SIZE(n); i++) {
+    if (!(magnitude(c, diagonals[0], i) < least)) continue;
+    int64_t real = part == c->dtype ? i : 2 * i;
+    double pivot = copysign(least, tg_load_real(part, diagonals[0], real));
+    tg_store_bits(part, diagonals[0], real, tg_encode_float(part, pivot));
+  }
+}
+
+/* A finite solution even of a singular system, as inverse iteration needs. */
+static void perturbed_gttrs(tg_lapack_call *c) {
+  void *u[] = {c->in[1], c->in[2], extra(c, 0, 2LL * SIZE(n))}, *swaps = extra(c, 1, SIZE(n));
+  void *lower = unpadded(c, c->in[0]);
+  CALL_AT(c->factoriser, &SIZE(n), lower, u[0], u[1], u[2], swaps, &c->info);
+  raise_tiny_pivots(c, u);
+  CALL("N", &SIZE(n), &SIZE(k), lower, u[0], u[1], u[2], swaps, c->out[0], LEADING(n), &c->info);
 }
 
 const tg_lapack_routine tg_lapack_routines[] = {
-    {"potrf", "potrf", "Tnn", "Tnn=0 I!", potrf, false},
-    {"getrf", "getrf", "Tmn", "Tmn=0 Ik I!", getrf, false},
-    {"trsm", "trsm", "Tkk Tmn", "Tmn=1", trsm, false},
-    {"gtsv", "gtsv", "Tn Tn Tn Tnk", "Tn=0 Tn=1 Tn=2 Tnk=3 I!", gtsv, false},
-    {"geqrf", "geqrf", "Tmn", "Tmn=0 Tk", geqrf, true},
-    {"geqp3", "geqp3", "Tmn In", "Tmn=0 In=1 Tk", geqp3, true},
-    {"orgqr", "ungqr", "Tmn Tk", "Tmn=0", orgqr, true},
-    {"ormqr", "unmqr", "Tpq Tk Tmn", "Tmn=2", ormqr, true},
-    {"syevd", "heevd", "Tnn", "Tnn=0 Rn I!", syevd, true},
-    {"gesdd", "gesdd", "Tmn", "Tmn=0 Rk Tmp Tqn I!", gesdd, true},
-    {"gesvd", "gesvd", "Tmn", "Tmn=0 Rk Tmp Tqn I!", gesvd, true},
-    {"geev", "geev", "Tnn", "Tn Tn? Cnn Cnn I!", geev, true},
-    {"gees", "gees", "Tnn", "Tnn=0 Tnn Tn Tn? I I!", gees, true},
-    {"gehrd", "gehrd", "Tnn", "Tnn=0 Tk I!", gehrd, true},
-    {"sytrd", "hetrd", "Tnn", "Tnn=0 Rn Rk Tk I!", sytrd, true},
+    {"potrf", "potrf", "Tnn", "Tnn=0 I!", .run = potrf},
+    {"getrf", "getrf", "Tmn", "Tmn=0 Ik I!", .run = getrf},
+    {"trsm", "trsm", "Tkk Tmn", "Tmn=1", .run = trsm},
+    {"gtsv", "gtsv", "Tn Tn Tn Tnk", "Tn=0 Tn=1 Tn=2 Tnk=3 I!", .run = gtsv},
+    {"gttrs", "gttrs", "Tn Tn Tn Tnk", "Tnk=3", perturbed_gttrs, .factoriser = "gttrf",
+     .target = "tridiagonal_solve_perturbed_ffi"},
+    {"geqrf", "geqrf", "Tmn", "Tmn=0 Tk", geqrf, .has_workspace = true},
+    {"geqp3", "geqp3", "Tmn In", "Tmn=0 In=1 Tk", geqp3, .has_workspace = true},
+    {"orgqr", "ungqr", "Tmn Tk", "Tmn=0", orgqr, .has_workspace = true},
+    {"ormqr", "unmqr", "Tpq Tk Tmn", "Tmn=2", ormqr, .has_workspace = true},
+    {"syevd", "heevd", "Tnn", "Tnn=0 Rn I!", syevd, .has_workspace = true},
+    {"gesdd", "gesdd", "Tmn", "Tmn=0 Rk Tmp Tqn I!", gesdd, .has_workspace = true},
+    {"gesvd", "gesvd", "Tmn", "Tmn=0 Rk Tmp Tqn I!", gesvd, .has_workspace = true},
+    {"geev", "geev", "Tnn", "Tn Tn? Cnn Cnn I!", geev, .has_workspace = true},
+    {"gees", "gees", "Tnn", "Tnn=0 Tnn Tn Tn? I I!", gees, .has_workspace = true},
+    {"gehrd", "gehrd", "Tnn", "Tnn=0 Tk I!", gehrd, .has_workspace = true},
+    {"sytrd", "hetrd", "Tnn", "Tnn=0 Rn Rk Tk I!", sytrd, .has_workspace = true},
 };
