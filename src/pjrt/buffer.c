@@ -55,7 +55,7 @@ static pjrt_error *let_go(pjrt_buffer *buffer) {
   return NULL;
 }
 
-static pjrt_error *delete (pjrt_buffer *buffer, bool keeps_handle) {
+static pjrt_error *mark_deleted(pjrt_buffer *buffer, bool keeps_handle) {
   if (!buffer) return NULL;
   tg_pjrt_lock();
   buffer->is_deleted = true;
@@ -67,8 +67,8 @@ static pjrt_error *delete (pjrt_buffer *buffer, bool keeps_handle) {
 
 PJRT_FUNCTION(buffer_hold, pjrt_query) { return hold(args->self); }
 PJRT_FUNCTION(buffer_let_go, pjrt_query) { return let_go(args->self); }
-PJRT_FUNCTION(buffer_delete, pjrt_query) { return delete (args->self, true); }
-PJRT_FUNCTION(buffer_destroy, pjrt_query) { return delete (args->self, false); }
+PJRT_FUNCTION(buffer_delete, pjrt_query) { return mark_deleted(args->self, true); }
+PJRT_FUNCTION(buffer_destroy, pjrt_query) { return mark_deleted(args->self, false); }
 
 PJRT_FUNCTION(buffer_is_deleted, pjrt_query) {
   tg_pjrt_lock();
@@ -106,7 +106,7 @@ PJRT_FUNCTION(buffer_bytes, pjrt_query) {
 
 static pjrt_error *new_copy(const tg_array *from, pjrt_buffer **copy) {
   *copy = tg_pjrt_new_buffer(&from->shape);
-  if (!*copy) return tg_pjrt_error(PJRT_RESOURCE_EXHAUSTED, "out of memory");
+  if (!*copy) return &tg_pjrt_no_memory;
   tg_status status = tg_array_copy(from, &(*copy)->array);
   if (status != TG_OK) free(*copy);
   return tg_pjrt_error_of(status);

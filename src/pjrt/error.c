@@ -9,12 +9,12 @@ struct pjrt_error {
   const char *message;
 };
 
-static pjrt_error no_memory = {NULL, PJRT_RESOURCE_EXHAUSTED, "out of memory"};
+pjrt_error tg_pjrt_no_memory = {NULL, PJRT_RESOURCE_EXHAUSTED, "out of memory"};
 
 pjrt_error *tg_pjrt_error(enum pjrt_error_code code, const char *message) {
   size_t bytes = strlen(message) + 1;
   pjrt_error *error = malloc(sizeof *error + bytes);
-  if (!error) return &no_memory;
+  if (!error) return &tg_pjrt_no_memory;
   *error = (pjrt_error){NULL, code, memcpy(error + 1, message, bytes)};
   return error;
 }
@@ -32,7 +32,7 @@ pjrt_error *tg_pjrt_error_of(tg_status status) {
 }
 
 PJRT_FUNCTION(error_destroy, pjrt_query) {
-  if (args->self != &no_memory) free(args->self);
+  if (args->self != &tg_pjrt_no_memory) free(args->self);
   return NULL;
 }
 

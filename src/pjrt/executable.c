@@ -11,10 +11,6 @@ typedef struct shared_executable {
   const tg_signature *signature;
 } shared_executable;
 
-static pjrt_error *no_memory(void) {
-  return tg_pjrt_error(PJRT_RESOURCE_EXHAUSTED, "out of memory");
-}
-
 PJRT_FUNCTION(compile, pjrt_compilation) {
   tg_program *program = NULL;
   tg_executable *executable = NULL;
@@ -25,7 +21,7 @@ PJRT_FUNCTION(compile, pjrt_compilation) {
   shared_executable *shared = args->executable = malloc(sizeof *shared);
   if (!shared) {
     tg_executable_release(executable);
-    return no_memory();
+    return &tg_pjrt_no_memory;
   }
   *shared = (shared_executable){1, executable, tg_executable_signature(executable)};
   return NULL;
@@ -57,36 +53,51 @@ typedef struct run {
   tg_array *inputs, *outputs;
 } run;
 
-static bool may_donate(const pjrt_execution_options *options, int index) {
+static bool is_donated(const run *r, int index) {
+  const pjrt_execution_options *options = r->args->options;
+  if (r->signature->inputs[index].donated_to < 0) return false;
   for (size_t i = 0; options && i < options->undonated_count; i++)
     if (options->undonated[i] == index) return false;
   return true;
 }
 
-/* A buffer that is in use elsewhere, such as by a NumPy view, is not donated. */
+/* Under the lock, with the arguments held. */
+static pjrt_error *check_donations(const run *r) {
+  int count = r->signature->input_count;
+  for (int i = 0; i < count; i++) {
+    if (r->arguments[i]->users == 1 || !is_donated(r, i)) continue;
+    for (int other = 0; other < count; other++)
+      if (other != i && r->arguments[other] == r->arguments[i])
+        return tg_pjrt_error(PJRT_INVALID_ARGUMENT,
+                             "A donated array is also another argument of the same call.");
+  }
+  return NULL;
+}
+
+/* A buffer that is in use elsewhere, such as by a NumPy view, is left alone. */
 static void donate(run *r, int index) {
   pjrt_buffer *buffer = r->arguments[index];
   int output = r->signature->inputs[index].donated_to;
-  if (output < 0 || buffer->users > 1 || r->outputs[output].data ||
-      !may_donate(r->args->options, index))
-    return;
+  if (buffer->users > 1 || !is_donated(r, index) || r->outputs[output].data) return;
   r->outputs[output] = buffer->array;
   buffer->array.data = NULL;
   buffer->is_deleted = true;
 }
 
-static bool take_arguments(run *r) {
+/* Holds the arguments even if there is an error. */
+static pjrt_error *take_arguments(run *r) {
   int count = r->signature->input_count;
   bool are_alive = true;
   tg_pjrt_lock();
-  for (int i = 0; i < count; i++) are_alive &= !r->arguments[i]->is_deleted;
-  for (int i = 0; i < count && are_alive; i++) {
+  for (int i = 0; i < count; i++) {
+    are_alive &= !r->arguments[i]->is_deleted;
     r->arguments[i]->users++;
     r->inputs[i] = r->arguments[i]->array;
   }
-  for (int i = 0; i < count && are_alive; i++) donate(r, i);
+  pjrt_error *error = are_alive ? check_donations(r) : tg_pjrt_deleted_error();
+  for (int i = 0; i < count && !error; i++) donate(r, i);
   tg_pjrt_unlock();
-  return are_alive;
+  return error;
 }
 
 static void release_arguments(const run *r) {
@@ -107,7 +118,7 @@ static pjrt_error *hand_over(const run *r, pjrt_error *error) {
     if (buffers[made])
       buffers[made]->array.data = r->outputs[made].data;
     else
-      error = no_memory();
+      error = &tg_pjrt_no_memory;
   }
   for (int i = 0; error && i < count; i++) {
     if (r->outputs[i].data) tg_array_free(&r->outputs[i]);
@@ -118,9 +129,10 @@ static pjrt_error *hand_over(const run *r, pjrt_error *error) {
 
 static pjrt_error *execute(run *r, tg_executable *executable) {
   for (int i = 0; i < r->signature->output_count; i++) r->outputs[i].data = NULL;
-  if (!take_arguments(r)) return tg_pjrt_deleted_error();
-  pjrt_error *error = tg_pjrt_error_of(tg_run(executable, r->inputs, r->signature->input_count,
-                                              r->outputs, r->signature->output_count));
+  pjrt_error *error = take_arguments(r);
+  if (!error)
+    error = tg_pjrt_error_of(tg_run(executable, r->inputs, r->signature->input_count, r->outputs,
+                                    r->signature->output_count));
   release_arguments(r);
   return hand_over(r, error);
 }
@@ -135,7 +147,7 @@ PJRT_FUNCTION(execute, pjrt_execution) {
   size_t count = args->argument_count + signature->output_count;
   tg_array on_stack[ARRAYS_ON_STACK],
       *arrays = count <= ARRAYS_ON_STACK ? on_stack : malloc(count * sizeof *arrays);
-  if (!arrays) return no_memory();
+  if (!arrays) return &tg_pjrt_no_memory;
   pjrt_error *error =
       execute(&(run){args, signature, args->arguments[0], arrays, arrays + signature->input_count},
               shared->executable);

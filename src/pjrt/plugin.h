@@ -15,6 +15,7 @@ TG_API const pjrt_api *GetPjrtApi(void);
 
 /* error.c */
 
+extern pjrt_error tg_pjrt_no_memory;
 pjrt_error *tg_pjrt_error(enum pjrt_error_code code, const char *message);
 /* NULL for TG_OK, and otherwise the library's last error. */
 pjrt_error *tg_pjrt_error_of(tg_status status);
