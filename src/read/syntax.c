@@ -60,7 +60,6 @@ const char *tg_name_text(tg_reader *reader, tg_span name) {
 }
 
 const char *tg_source_text(tg_reader *reader, tg_span file, int64_t line, int64_t column) {
-
   return tg_format(reader->scope, "%.*s:%lld:%lld", (int)tg_min((int64_t)file.length, LONGEST_NAME),
                    file.at, (long long)line, (long long)column);
 }

@@ -4,7 +4,7 @@
 
 #include "ir/regions.h"
 #include "ir/rewrite.h"
-#include "simplify/emit.h"
+#include "simplify/formula.h"
 
 #include <math.h>
 
@@ -12,10 +12,6 @@ typedef struct parts {
   tg_value *re, *im;
 } parts;
 
-#define ADD(x, y) tg_emit_binary(b, TG_OP_ADD, x, y)
-#define SUBTRACT(x, y) tg_emit_binary(b, TG_OP_SUBTRACT, x, y)
-#define MULTIPLY(x, y) tg_emit_binary(b, TG_OP_MULTIPLY, x, y)
-#define DIVIDE(x, y) tg_emit_binary(b, TG_OP_DIVIDE, x, y)
 #define APPLY(code, x) tg_emit_unary(b, TG_OP_##code, x)
 
 static bool is_complex(const tg_value *value) { return tg_is_complex(value->type->dtype); }
@@ -35,20 +31,16 @@ static parts operand_parts(tg_rewriter *r, const tg_op *op, int index) {
   return (parts){re, part_of(&r->builder, z, true)};
 }
 
-static tg_value *equals(tg_builder *b, tg_value *x, double number) {
-  return tg_emit_compare(b, TG_EQ, x, tg_emit_number(b, x->type, number));
-}
-
 /* Scaled by the larger part, so that nothing overflows on the way. */
 static tg_value *magnitude(tg_builder *b, parts z) {
   tg_value *x = APPLY(ABS, z.re), *y = APPLY(ABS, z.im);
   tg_value *large = tg_emit_binary(b, TG_OP_MAXIMUM, x, y);
-  tg_value *ratio = DIVIDE(tg_emit_binary(b, TG_OP_MINIMUM, x, y), large);
-  tg_value *square = MULTIPLY(ratio, ratio);
-  tg_value *length = MULTIPLY(large, APPLY(SQRT, ADD(square, tg_emit_number(b, x->type, 1))));
-  length = tg_emit_select(b, equals(b, large, 0), large, length);
-  length = tg_emit_select(b, equals(b, x, INFINITY), x, length);
-  return tg_emit_select(b, equals(b, y, INFINITY), y, length);
+  tg_value *ratio = divide(b, tg_emit_binary(b, TG_OP_MINIMUM, x, y), large);
+  tg_value *square = multiply(b, ratio, ratio);
+  tg_value *length = multiply(b, large, APPLY(SQRT, plus(b, square, 1)));
+  length = tg_emit_select(b, is(b, large, TG_EQ, 0), large, length);
+  length = tg_emit_select(b, is(b, x, TG_EQ, INFINITY), x, length);
+  return tg_emit_select(b, is(b, y, TG_EQ, INFINITY), y, length);
 }
 
 /* Smith's method, which divides through by the divisor's larger part. */
@@ -59,24 +51,24 @@ static parts quotient(tg_builder *b, parts x, parts y) {
   tg_value *first = tg_emit_select(b, is_flat, x.re, x.im),
            *second = tg_emit_select(b, is_flat, x.im, x.re);
   /* Two zeros or two infinities have no quotient, but the product of their signs serves. */
-  tg_value *sign = APPLY(SIGN, large), *signs = MULTIPLY(sign, APPLY(SIGN, small));
-  tg_value *ratio = DIVIDE(small, large);
+  tg_value *sign = APPLY(SIGN, large), *signs = multiply(b, sign, APPLY(SIGN, small));
+  tg_value *ratio = divide(b, small, large);
   ratio = tg_emit_select(b, tg_emit_compare(b, TG_EQ, c, d), signs, ratio);
-  tg_value *scale = ADD(large, MULTIPLY(small, ratio));
-  tg_value *re = DIVIDE(ADD(first, MULTIPLY(second, ratio)), scale);
-  tg_value *im = DIVIDE(SUBTRACT(second, MULTIPLY(first, ratio)), scale);
+  tg_value *scale = add(b, large, multiply(b, small, ratio));
+  tg_value *re = divide(b, add(b, first, multiply(b, second, ratio)), scale);
+  tg_value *im = divide(b, subtract(b, second, multiply(b, first, ratio)), scale);
   return (parts){re, tg_emit_select(b, is_flat, im, APPLY(NEGATE, im))};
 }
 
 /* Where exp(re) overflows, the product may not, and is made of two halves. */
 static parts exponential(tg_builder *b, parts z) {
-  tg_value *whole = APPLY(EXPONENTIAL, z.re), *overflows = equals(b, whole, INFINITY);
-  tg_value *half = APPLY(EXPONENTIAL, MULTIPLY(z.re, tg_emit_number(b, z.re->type, 0.5)));
+  tg_value *whole = APPLY(EXPONENTIAL, z.re), *overflows = is(b, whole, TG_EQ, INFINITY);
+  tg_value *half = APPLY(EXPONENTIAL, times(b, z.re, 0.5));
   tg_value *first = tg_emit_select(b, overflows, half, whole);
-  tg_value *second = tg_emit_select(b, overflows, half, tg_emit_number(b, z.re->type, 1));
-  tg_value *re = MULTIPLY(MULTIPLY(first, APPLY(COSINE, z.im)), second);
-  tg_value *im = MULTIPLY(MULTIPLY(first, APPLY(SINE, z.im)), second);
-  return (parts){re, tg_emit_select(b, equals(b, z.im, 0), z.im, im)};
+  tg_value *second = tg_emit_select(b, overflows, half, number(b, z.re, 1));
+  tg_value *re = multiply(b, multiply(b, first, APPLY(COSINE, z.im)), second);
+  tg_value *im = multiply(b, multiply(b, first, APPLY(SINE, z.im)), second);
+  return (parts){re, tg_emit_select(b, is(b, z.im, TG_EQ, 0), z.im, im)};
 }
 
 /* For a multiply, a dot or a convolution. */
@@ -86,17 +78,8 @@ static parts product(tg_builder *b, const tg_op *op, parts x, parts y) {
   for (int i = 0; i < 4; i++)
     terms[i] = tg_emit_like(b, op, TG_VALUES(i & 1 ? x.im : x.re, i & 2 ? y.im : y.re), 1, &type)
                    ->results[0];
-  tg_value *re = SUBTRACT(terms[0], terms[3]);
-  return (parts){re, ADD(terms[1], terms[2])};
-}
-
-static void add_sum_region(tg_builder *b, tg_op *op) {
-  tg_builder inner = *b;
-  inner.block = tg_add_region(b, op);
-  const tg_type *type = tg_scalar_type(b->scope, tg_result_type(op)->dtype);
-  tg_value *x = tg_add_argument(b, inner.block, type), *y = tg_add_argument(b, inner.block, type);
-  tg_value *sum = tg_emit_binary(&inner, TG_OP_ADD, x, y);
-  TG_PUSH(b->scope, inner.block->results, sum);
+  tg_value *re = subtract(b, terms[0], terms[3]);
+  return (parts){re, add(b, terms[1], terms[2])};
 }
 
 /* The op itself, on one part of each complex operand. */
@@ -107,7 +90,7 @@ static tg_value *on_part(tg_rewriter *r, const tg_op *op, bool is_imaginary) {
     if (is_complex(*operand)) *operand = part_of(b, *operand, is_imaginary);
   const tg_type *type = part_type(b, tg_result_type(op));
   tg_op *copy = tg_emit_like(b, op, operands, 1, &type);
-  if (op->regions.count) add_sum_region(b, copy);
+  if (op->regions.count) tg_add_sum_region(b, copy);
   return copy->results[0];
 }
 

@@ -52,16 +52,23 @@ static bool find_fixed(tg_simplifier *s, const tg_op *loop, const tg_block *regi
   return element != NULL;
 }
 
+const tg_op *tg_counter_test(const tg_op *loop) {
+  const tg_block *condition = loop->regions.items[0];
+  const tg_op *test = tg_made_by(condition->results.items[0], TG_OP_COMPARE);
+  if (!test || tg_get_int(test, TG_KEY_COMPARISON_DIRECTION) != TG_LT) return NULL;
+  const tg_value *counter = test->operands[0];
+  bool is_carried =
+      counter->index < loop->operand_count && condition->arguments.items[counter->index] == counter;
+  return is_carried && tg_is_integer(counter->type->dtype) ? test : NULL;
+}
+
 /* For `for (i = start; i < limit; i++)` with known bounds; otherwise -1. */
 static int64_t count_trips(tg_simplifier *s, const tg_op *loop) {
   const tg_block *condition = loop->regions.items[0], *body = loop->regions.items[1];
-  const tg_op *test = tg_made_by(condition->results.items[0], TG_OP_COMPARE);
-  if (!test || tg_get_int(test, TG_KEY_COMPARISON_DIRECTION) != TG_LT) return -1;
+  const tg_op *test = tg_counter_test(loop);
+  if (!test) return -1;
   const tg_value *counter = test->operands[0];
   int i = counter->index;
-  if (i >= loop->operand_count || condition->arguments.items[i] != counter ||
-      !tg_is_integer(counter->type->dtype))
-    return -1;
   const tg_op *next = tg_made_by(body->results.items[i], TG_OP_ADD);
   const void *start = tg_splat_of(tg_mapped(&s->rewriter, loop->operands[i]));
   int64_t limit = 0, step = 0, trips = 0;

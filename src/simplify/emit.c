@@ -85,6 +85,15 @@ tg_value *tg_emit_slice(tg_builder *b, tg_value *x, tg_ints starts, tg_ints limi
   return result;
 }
 
+void tg_add_sum_region(tg_builder *b, tg_op *op) {
+  tg_builder inner = *b;
+  inner.block = tg_add_region(b, op);
+  const tg_type *type = tg_scalar_type(b->scope, tg_result_type(op)->dtype);
+  tg_value *x = tg_add_argument(b, inner.block, type), *y = tg_add_argument(b, inner.block, type);
+  tg_value *sum = tg_emit_binary(&inner, TG_OP_ADD, x, y);
+  TG_PUSH(b->scope, inner.block->results, sum);
+}
+
 const tg_tensor *tg_constant_of(const tg_value *value) {
   return tg_made_by(value, TG_OP_CONSTANT) ? tg_get_tensor(value->op, TG_KEY_VALUE) : NULL;
 }

@@ -24,6 +24,9 @@ tg_value *tg_emit_broadcast(tg_builder *b, tg_value *x, tg_ints dims, tg_ints pl
 tg_value *tg_emit_slice(tg_builder *b, tg_value *x, tg_ints starts, tg_ints limits,
                         tg_ints strides);
 
+/* Gives a reduction the region that adds its two arguments. */
+void tg_add_sum_region(tg_builder *b, tg_op *op);
+
 /* The data of a value that a constant op makes, or NULL. */
 const tg_tensor *tg_constant_of(const tg_value *value);
 

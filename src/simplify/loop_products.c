@@ -3,6 +3,7 @@
 #include "ir/regions.h"
 #include "ir/rewrite.h"
 #include "simplify/emit.h"
+#include "simplify/simplifier.h"
 
 enum { MOST_ROWS_A_STEP = 64, MOST_BYTES = 64 << 20 };
 
@@ -20,14 +21,9 @@ static bool read_constant(const tg_value *value, double *number) {
 
 /* For a condition "i < n" with known ends, and otherwise zero. Only speed hangs on it. */
 static double likely_trips(const tg_op *loop) {
-  const tg_block *condition = loop->regions.items[0];
-  const tg_op *test = tg_made_by(condition->results.items[0], TG_OP_COMPARE);
+  const tg_op *test = tg_counter_test(loop);
   double start, limit;
-  if (!test || tg_get_int(test, TG_KEY_COMPARISON_DIRECTION) != TG_LT) return 0;
-  int i = test->operands[0]->index;
-  bool is_known = i < loop->operand_count && condition->arguments.items[i] == test->operands[0] &&
-                  tg_is_integer(test->operands[0]->type->dtype) &&
-                  read_constant(loop->operands[i], &start) &&
+  bool is_known = test && read_constant(loop->operands[test->operands[0]->index], &start) &&
                   read_constant(test->operands[1], &limit);
   return is_known ? limit - start : 0;
 }

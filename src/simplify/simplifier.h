@@ -51,6 +51,8 @@ bool tg_write_op_key(tg_text *key, const tg_op *op);
 
 /* control_flow.c */
 
+/* The loop's condition if it is `i < limit` for a carried integer `i`, and otherwise NULL. */
+const tg_op *tg_counter_test(const tg_op *loop);
 /* Fills `s->sources`. */
 void tg_find_passed_values(tg_simplifier *s, const tg_block *block);
 void tg_simplify_control_flow(tg_simplifier *s, const tg_op *op);

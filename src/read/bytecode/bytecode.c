@@ -40,8 +40,7 @@ static void read_header(tg_decoder *d, tg_span *in) {
       (major == NEWEST_MAJOR && minor > NEWEST_MINOR))
     tg_raise(scope, TG_UNSUPPORTED, NULL,
              "this bytecode is StableHLO %.*s in format %llu, and Tegula reads 1.0 to %d.%d in "
-             "format %d; "
-             "serialize it for one of those, or pass its text",
+             "format %d; serialize it for one of those, or pass its text",
              TG_SHOWN(producer), (unsigned long long)format, NEWEST_MAJOR, NEWEST_MINOR,
              FORMAT_VERSION);
 }

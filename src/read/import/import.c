@@ -62,7 +62,7 @@ static void import_op(tg_importer *m, const tg_raw_op *raw) {
   if (form->rule && form->operands != TG_ANY && form->operands != operands.count)
     tg_refuse(m, "%s takes %d operands, not %d", form->name, form->operands, operands.count);
   tg_values results = form->rule ? form->rule(m, raw, operands)
-                                 : tg_results(tg_import_as(m, raw, form->code, operands));
+                                 : tg_results_of(tg_import_as(m, raw, form->code, operands));
   if (raw->results.count && results.count != raw->results.count)
     tg_refuse(m, "%s has %d results, not %d", form->name, results.count, raw->results.count);
   for (int i = 0; i < raw->results.count; i++) raw->results.items[i]->imported = results.items[i];

@@ -1,7 +1,7 @@
 /* Syntax to graph. */
 #pragma once
 
-#include "ir/builder.h"
+#include "ir/passes.h"
 #include "read/syntax.h"
 
 typedef struct tg_importer {
@@ -48,10 +48,6 @@ tg_values tg_import_inline(tg_importer *m, const tg_raw_block *region);
 /* Raises unless there is just one result, a tensor. */
 const tg_type *tg_raw_result_type(tg_importer *m, const tg_raw_op *raw);
 _Noreturn void tg_refuse(tg_importer *m, const char *format, ...) TG_PRINTF(2, 3);
-
-static inline tg_values tg_results(const tg_op *op) {
-  return (tg_values){.items = op->results, .count = op->result_count};
-}
 
 /* attributes.c */
 

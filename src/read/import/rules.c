@@ -6,7 +6,7 @@ tg_values tg_import_missing(tg_importer *m, const tg_raw_op *raw, tg_values oper
   tg_raw_op bare = {.form = raw->form, .results = raw->results};
   tg_op *op = tg_import_as(m, &bare, TG_OP_CUSTOM_CALL, operands);
   tg_set_string(&m->builder, op, TG_KEY_CALL_TARGET_NAME, raw->form->name);
-  return tg_results(op);
+  return tg_results_of(op);
 }
 
 tg_values tg_import_identity(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
@@ -63,7 +63,7 @@ tg_values tg_import_constant(tg_importer *m, const tg_raw_op *raw, tg_values ope
   else if (tg_is_static(type))
     tg_refuse(m, "a constant of %s has a value of %s", tg_type_text(m->builder.scope, type),
               tg_type_text(m->builder.scope, value.type));
-  return tg_results(tg_emit_read_constant(m, value)->op);
+  return tg_results_of(tg_emit_read_constant(m, value)->op);
 }
 
 static void add_check(tg_importer *m, const tg_raw_op *raw, tg_opcode code, tg_values operands,
@@ -109,14 +109,14 @@ tg_values tg_import_custom_call(tg_importer *m, const tg_raw_op *raw, tg_values 
       add_check(m, raw, code, operands, 1e-3, 3);
       return (tg_values){0};
     }
-  return tg_results(tg_import_as(m, raw, TG_OP_CUSTOM_CALL, operands));
+  return tg_results_of(tg_import_as(m, raw, TG_OP_CUSTOM_CALL, operands));
 }
 
 /* Its dimension is the one attribute whose default is not zero. */
 tg_values tg_import_sort(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
   tg_op *op = tg_import_as(m, raw, TG_OP_SORT, operands);
   if (!tg_find_attr(op, TG_KEY_DIMENSION)) tg_set_int(&m->builder, op, TG_KEY_DIMENSION, -1);
-  return tg_results(op);
+  return tg_results_of(op);
 }
 
 tg_values tg_import_dot(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
@@ -124,7 +124,7 @@ tg_values tg_import_dot(tg_importer *m, const tg_raw_op *raw, tg_values operands
   tg_set_ints(&m->builder, op, TG_KEY_LHS_CONTRACTING_DIMENSIONS,
               TG_INTS(operands.items[0]->type->rank - 1));
   tg_set_ints(&m->builder, op, TG_KEY_RHS_CONTRACTING_DIMENSIONS, TG_INTS(0));
-  return tg_results(op);
+  return tg_results_of(op);
 }
 
 tg_ints tg_trailing_dims(tg_importer *m, int count, int rank) {
@@ -138,18 +138,18 @@ tg_values tg_import_broadcast(tg_importer *m, const tg_raw_op *raw, tg_values op
   tg_op *op = tg_emit(&m->builder, TG_OP_BROADCAST_IN_DIM, type, operands)->op;
   tg_set_ints(&m->builder, op, TG_KEY_BROADCAST_DIMENSIONS,
               tg_trailing_dims(m, operands.items[0]->type->rank, type->rank));
-  return tg_results(op);
+  return tg_results_of(op);
 }
 
 /* Older TTNN ops take their output buffer as a last operand. */
 tg_values tg_import_first_operand(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
   operands.count = (int)tg_min(operands.count, 1);
-  return tg_results(tg_import_as(m, raw, raw->form->code, operands));
+  return tg_results_of(tg_import_as(m, raw, raw->form->code, operands));
 }
 
 tg_values tg_import_filled(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
   tg_raw_op full = {.form = raw->form, .results = raw->results};
   tg_add_node(m->reader, &full.attrs, "fill_value",
               tg_integer_node(!strcmp(raw->form->name, "ttnn.ones")));
-  return tg_results(tg_import_as(m, &full, TG_OP_TTNN_FULL, operands));
+  return tg_results_of(tg_import_as(m, &full, TG_OP_TTNN_FULL, operands));
 }

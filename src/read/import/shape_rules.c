@@ -48,8 +48,7 @@ static tg_value *size_of(tg_importer *m, tg_value *value, int d) {
   return emit(m, TG_OP_CONVERT, scalar_type(m, TG_I64), TG_VALUES(size));
 }
 
-/* The shape of a tensor of `rank` in which `value` takes the dimensions `dims`, and the rest are 1.
- */
+/* A shape of `rank` in which `value` takes the dimensions `dims`, and the rest are 1. */
 static tg_value *placed_shape(tg_importer *m, tg_value *value, tg_ints dims, int rank) {
   tg_values sizes = {0};
   for (int d = 0; d < rank; d++) {
@@ -112,7 +111,7 @@ tg_values tg_import_broadcasting(tg_importer *m, const tg_raw_op *raw, tg_values
   plain.attrs = (tg_nodes){0};
   TG_EACH(attr, raw->attrs)
     if (tg_span_starts(attr->name, "compar")) TG_PUSH(m->reader->scratch, plain.attrs, *attr);
-  return tg_results(tg_import_as(m, &plain, raw->form->code, operands));
+  return tg_results_of(tg_import_as(m, &plain, raw->form->code, operands));
 }
 
 tg_values tg_import_constant_like(tg_importer *m, const tg_raw_op *raw, tg_values operands) {

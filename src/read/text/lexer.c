@@ -48,7 +48,6 @@ void tg_fail(tg_parser *p, const char *format, ...) {
 void tg_fail_expecting(tg_parser *p, const char *wanted) {
   char next = tg_peek(p);
   tg_span word = tg_peek_word(p);
-
   if (p->at == p->end) tg_fail(p, "expected %s", wanted);
   if (word.length) tg_fail(p, "expected %s, but found '%.*s'", wanted, TG_SHOWN(word));
   if (next > ' ' && next < 127) tg_fail(p, "expected %s, but found '%c'", wanted, next);

@@ -21,11 +21,7 @@ static tg_value *sum_per_feature(const batch_norm *n, tg_value *x) {
   int64_t others[TG_MAX_RANK];
   for (int d = 0; d < x->type->rank - 1; d++) others[d] = d + (d >= n->feature);
   tg_set_ints(b, sum->op, TG_KEY_DIMENSIONS, (tg_ints){others, x->type->rank - 1});
-  tg_builder inner = *b;
-  inner.block = tg_add_region(b, sum->op);
-  tg_value *total = tg_add_argument(b, inner.block, scalar);
-  total = add(&inner, total, tg_add_argument(b, inner.block, scalar));
-  TG_PUSH(b->scope, inner.block->results, total);
+  tg_add_sum_region(b, sum->op);
   return sum;
 }
 

@@ -11,8 +11,8 @@ typedef struct tg_normaliser {
   tg_map evaluated;     /* the data of new values that shapes depend on, by id */
 
   bool has_quantized;
-  bool has_dynamic; /* from the first dynamic type on, each new op is checked and its shapes
-                       inferred */
+  /* From the first dynamic type on, each new op is checked and its shapes are inferred. */
+  bool has_dynamic;
 } tg_normaliser;
 
 /* normalise.c */

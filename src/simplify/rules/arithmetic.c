@@ -79,8 +79,7 @@ static tg_value *simplify_power(tg_builder *b, tg_value *x, const tg_value *y) {
   return tg_emit_convert(b, float_power(b, widened(b, x), exponent), dtype);
 }
 
-/* Division and remainder by a power of two. A negative dividend is biased, to round towards zero.
- */
+/* Division and remainder by a power of two. A negative dividend is biased, to round to zero. */
 static tg_value *divide_by_shifting(tg_builder *b, tg_opcode code, tg_value *x, const tg_value *y) {
   tg_dtype dtype = x->type->dtype;
   if (!tg_is_integer(dtype) || !tg_splat_of(y)) return NULL;

@@ -1,5 +1,4 @@
-/* Constant folding. Sizes are bounded for each op and for the program, so compiling never stalls.
- */
+/* Constant folding, bounded for each op and for the program so that compiling never stalls. */
 #include "simplify/evaluate.h"
 #include "simplify/rules/rules.h"
 

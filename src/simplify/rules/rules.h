@@ -16,8 +16,7 @@ tg_value *tg_simplify_scatter(tg_builder *b, const tg_op *op);
 /* Identities that hold for every input, and cheaper forms of powers and integer division. */
 tg_value *tg_simplify_arithmetic(tg_builder *b, const tg_op *op);
 
-/* Evaluates an op whose operands are all constants, if they are small. Spends elements of `budget`.
- */
+/* Evaluates an op whose operands are all constants, if they are small. Spends `budget`. */
 tg_value *tg_fold(tg_builder *b, const tg_op *op, int64_t *budget);
 
 /* The element of a constant that has only one, or NULL. */
