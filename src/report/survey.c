@@ -87,12 +87,22 @@ static void compare(const surveyor *s, attempt *a) {
   if (!outcome->problem) outcome->reached = TG_REACHED_MATCH;
 }
 
+/* The operands with the error so far. As in the whole model, none that ends a loop is narrowed. */
+static void **our_inputs_of(const surveyor *s, const attempt *a) {
+  void **data = held_data(s, a->isolated.inputs, true);
+  if (!s->survey->target || !a->lowered || !tg_is_control_flow(a->op)) return data;
+  const bool *ends_loop = tg_find_loop_ends(s->scratch, a->lowered);
+  TG_EACH(argument, a->lowered->functions.items[0]->body->arguments)
+    if (ends_loop[(*argument)->id]) data[(*argument)->index] = a->inputs[(*argument)->index];
+  return data;
+}
+
 /* After a failure, the ops that follow get the best values to be had. */
 static tg_accuracy carry_on(const surveyor *s, const attempt *a) {
   tg_values inputs = a->isolated.inputs;
   void **expected = a->expected ? a->expected : a->actual, **ours = a->actual;
   if (!expected) expected = seeded_data(s->scratch, a->op, a->results);
-  void **our_inputs = held_data(s, inputs, true);
+  void **our_inputs = our_inputs_of(s, a);
   tg_accuracy so_far = a->outcome.accuracy;
   if (so_far.is_measured && memcmp(our_inputs, a->inputs, inputs.count * sizeof(void *)) != 0) {
     if (tg_try_running(s->scratch, s->survey, a->runnable, our_inputs, ours)) ours = NULL;

@@ -1,9 +1,8 @@
 /* With a card's numbers a loop may never end: a 64-bit sampler loses its random bits, a tolerance
- * is out of f32's reach, or a bf16 total stops growing. So the ops that end a loop stay on the
- * host.
- */
+ * is out of f32's reach, or a bf16 total stops growing. So what ends a loop stays on the host. */
+#include "ir/passes.h"
 #include "ir/regions.h"
-#include "target/placer.h"
+#include "target/target.h"
 
 typedef struct finder {
   tg_scope *scope;
@@ -35,9 +34,12 @@ static bool is_inside(const finder *f, const tg_value *value) {
 /* Before the loop, only what a card would narrow stays: its rounding just changes the start. */
 static void need(finder *f, tg_value *value) {
   tg_dtype dtype = value->type->dtype;
-  bool would_narrow = value->op && !tg_is_control_flow(value->op) && dtype != TG_I1 &&
-                      tg_card_dtype(dtype) != dtype;
+  bool would_narrow = dtype != TG_I1 && tg_card_dtype(dtype) != dtype;
   if (f->is_traced[value->id] || !(is_inside(f, value) || would_narrow)) return;
+  if (!is_inside(f, value) && (!value->op || tg_is_control_flow(value->op))) {
+    f->ends_loop[value->id] = true;
+    return;
+  }
   f->is_traced[value->id] = true;
   TG_PUSH(f->scope, f->pending, value);
 }

@@ -29,6 +29,3 @@ void tg_place_card_op(tg_placer *p, const tg_op *op);
 
 /* Whether the op has a form on a card. */
 bool tg_runs_on_card(const tg_op *op);
-
-/* By the id of an op's first result: whether the op helps to decide when a loop ends. */
-const bool *tg_find_loop_ends(tg_scope *scope, const tg_module *module);

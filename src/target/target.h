@@ -82,6 +82,10 @@ static inline tg_layout tg_layout_of(const tg_card_program *program, const tg_va
  * arguments that only serve as weights do: a product's matrix, a kernel or a table. */
 tg_card_program tg_place_on_card(tg_scope *scope, const tg_target *target, const tg_module *module);
 
+/* By id, for the first result of each op of a lowered module and for its arguments: whether the
+ * value must be exact for a loop to end as it would on the CPU. */
+const bool *tg_find_loop_ends(tg_scope *scope, const tg_module *module);
+
 tg_module *tg_model_card(tg_scope *scope, const tg_card_program *program);
 
 /* What an op of a lowered module, not yet placed, loses or cannot do on a card. NULL if nothing. */

@@ -171,7 +171,10 @@ UP_TO_BIG = BELOW_BIG.replace("LT", "LE")
 )
 def test_a_loop_ends_as_on_the_cpu(element, start, step, wanted):
     """With a card's types the first two would never end, and the last would not start."""
-    assert on_card(loop(element, UP_TO_BIG, step), np.array(start)) == wanted
+    program = loop(element, UP_TO_BIG, step)
+    assert on_card(program, np.array(start)) == wanted
+    steps = tegula.report(program, [np.array(start)], target="wormhole").tables["steps"]
+    assert [s["accumulated_atol"] for s in steps if s["op"] == "stablehlo.while"] == [0]
 
 
 COUNTING = "%c = stablehlo.compare {}, %i, %n : (tensor<i32>, tensor<i32>) -> tensor<i1>\n"
