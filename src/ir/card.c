@@ -31,20 +31,20 @@ bool tg_print_card_attr(tg_text *text, const tg_attr *attr) {
   return true;
 }
 
-bool tg_is_logical(tg_opcode code) {
+static bool is_logical(tg_opcode code) {
   return code == TG_OP_TTNN_LOGICAL_NOT || code == TG_OP_TTNN_LOGICAL_AND ||
          code == TG_OP_TTNN_LOGICAL_OR || code == TG_OP_TTNN_LOGICAL_XOR;
 }
 
 bool tg_gives_truth(tg_opcode code) {
-  return tg_is_logical(code) || code == TG_OP_TTNN_ISFINITE || code == TG_OP_TTNN_EQ ||
+  return is_logical(code) || code == TG_OP_TTNN_ISFINITE || code == TG_OP_TTNN_EQ ||
          code == TG_OP_TTNN_NE || code == TG_OP_TTNN_LT || code == TG_OP_TTNN_LE ||
          code == TG_OP_TTNN_GT || code == TG_OP_TTNN_GE;
 }
 
 static tg_dtype plain_operand_dtype(const tg_op *op, tg_values operands, int i) {
   tg_dtype own = operands.items[i]->type->dtype;
-  if (tg_is_logical(op->code) || (op->code == TG_OP_TTNN_WHERE && i == 0)) return TG_I1;
+  if (is_logical(op->code) || (op->code == TG_OP_TTNN_WHERE && i == 0)) return TG_I1;
   return tg_is_product(op->code) && own != operands.items[!i]->type->dtype ? TG_F32 : own;
 }
 

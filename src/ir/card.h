@@ -19,6 +19,5 @@ static inline bool tg_is_product(tg_opcode code) {
   return code == TG_OP_TTNN_MATMUL || code == TG_OP_TTNN_CONV2D ||
          code == TG_OP_TTNN_CONV_TRANSPOSE2D;
 }
-/* Whether a TTNN op takes i1, and whether it gives i1, in those plain types. */
-bool tg_is_logical(tg_opcode code);
+/* Whether a TTNN op gives i1 in those plain types. */
 bool tg_gives_truth(tg_opcode code);

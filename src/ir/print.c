@@ -8,7 +8,7 @@ typedef struct printer {
   tg_text *text;
   tg_encoding_of *encoding_of;
   void *context;
-  int *numbers; /* of values, by id; NULL to use the ids, and print no locations */
+  int *numbers; /* of values, by id */
   int next_number;
   bool marks_sign;
 } printer;
@@ -18,15 +18,12 @@ static void put(printer *p, const char *string) { tg_write(p->text, string, strl
 static void start_line(printer *p, int depth) { tg_print(p->text, "\n%*s", 2 * depth, ""); }
 
 static void print_names(printer *p, tg_values values) {
-  for (int i = 0; i < values.count; i++) {
-    int id = values.items[i]->id;
-    tg_print(p->text, "%s%%%d", i ? ", " : "", p->numbers ? p->numbers[id] : id);
-  }
+  for (int i = 0; i < values.count; i++)
+    tg_print(p->text, "%s%%%d", i ? ", " : "", p->numbers[values.items[i]->id]);
 }
 
 static void define(printer *p, tg_values values) {
-  if (p->numbers)
-    TG_EACH(value, values) p->numbers[(*value)->id] = p->next_number++;
+  TG_EACH(value, values) p->numbers[(*value)->id] = p->next_number++;
   print_names(p, values);
 }
 
@@ -54,7 +51,7 @@ static size_t path_length(const char *source) {
 }
 
 static void print_location(printer *p, const char *name, const char *source) {
-  if (!p->numbers || (!name && !source)) return;
+  if (!name && !source) return;
   put(p, " loc(");
   if (name) tg_print_quoted(p->text, name, strlen(name));
   if (source) {
@@ -173,8 +170,4 @@ void tg_print_encoded_module(tg_text *text, const tg_module *module, tg_encoding
 
 void tg_print_module(tg_text *text, const tg_module *module) {
   tg_print_encoded_module(text, module, NULL, NULL);
-}
-
-void tg_print_op(tg_text *text, const tg_op *op) {
-  print_op(&(printer){.text = text, .marks_sign = tg_is_ttnn(op->code)}, op, 0);
 }

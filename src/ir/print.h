@@ -12,6 +12,3 @@ typedef const char *tg_encoding_of(void *context, const tg_value *value);
 /* The caller prints whatever aliases the encodings use, before the module. */
 void tg_print_encoded_module(tg_text *text, const tg_module *module, tg_encoding_of *encoding_of,
                              void *context);
-
-/* One op with its regions, and no location or final newline. Values are numbered by their ids. */
-void tg_print_op(tg_text *text, const tg_op *op);
