@@ -11,6 +11,9 @@ import numpy as np
 import pytest
 from jax import lax
 from jax.experimental import checkify, io_callback
+from jax.experimental.sparse.linalg import spsolve
+from jax.extend.core import Primitive
+from jax.interpreters import mlir
 
 import tegula
 
@@ -78,6 +81,15 @@ def test_error_functions_arrive_whole(dtype):
     assert "custom_call" not in jax.export.export(jax.jit(function))(x).mlir_module()
 
 
+@pytest.mark.parametrize("function", [jnp.exp, jnp.expm1, jnp.sinh, jnp.cosh, jnp.tan])
+def test_an_infinite_angle_gives_nan(function):
+    angles = [(np.inf, np.inf), (-np.inf, np.inf), (2, -np.inf)]
+    if function is jnp.tan:
+        angles = [(np.inf, 0), (-np.inf, 2)]
+    result = function(np.float32(angles).view(np.complex64))
+    assert np.isnan(np.asarray(result).view(np.float32)).all()
+
+
 def factorisations(a, square):
     positive = square @ square.conj().mT + jnp.eye(4)
     bands = square[:, 0].at[:, 0].set(0), square[:, 1] + 9, square[:, 2].at[:, -1].set(0)
@@ -100,6 +112,7 @@ def factorisations(a, square):
         linalg.hessenberg(square),
         lax.linalg.tridiagonal(square),
         lax.linalg.tridiagonal_solve(*bands, a),
+        lax.linalg.tridiagonal_solve(*bands, a, perturb_singular=True),
     )
 
 
@@ -118,6 +131,86 @@ def test_a_matrix_with_no_factors_gives_nan():
         jnp.linalg.eigh(bad)[0],
     ):
         assert np.isnan(values).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+def test_a_perturbed_solve_of_a_singular_system_finds_its_null_vector(dtype):
+    bands = np.array([[0, 1], [1, 3], [3, 0]], dtype)
+    x = lax.linalg.tridiagonal_solve(*bands, np.array([[1], [4]], dtype), perturb_singular=True)
+    np.testing.assert_allclose(x[0] / x[1], -3, rtol=1e-5)
+    zeros = np.zeros((3, 2), dtype)
+    x = lax.linalg.tridiagonal_solve(*zeros, np.ones((2, 1), dtype), perturb_singular=True)
+    assert np.isfinite(x).all()
+
+
+def test_the_cpus_branch_is_taken_unless_tegula_has_one():
+    def choose(**values):
+        branches = {name: lambda value=value: value for name, value in values.items()}
+        eager = lax.platform_dependent(**branches)
+        assert jax.jit(lambda: lax.platform_dependent(**branches))() == eager
+        return eager
+
+    assert choose(tpu=1, cpu=2) == choose(cpu=2, default=3) == 2
+    assert choose(cpu=2, tegula=4) == 4
+    assert choose(tpu=1, default=3) == 3
+
+
+def test_a_primitive_with_only_a_rule_for_the_cpu():
+    double = Primitive("double")
+    double.def_abstract_eval(lambda x: x)
+    rule = mlir.lower_fun(lambda x: x * 2, multiple_results=False)
+    mlir.register_lowering(double, rule, platform="cpu")
+    assert_as_xla(double.bind, normal(3))
+    matrix = np.float32([2, 1, 4]), np.int32([0, 1, 1]), np.int32([0, 2, 3])
+    assert_as_xla(spsolve, *matrix, normal(2))
+
+
+@pytest.mark.parametrize("platforms", [["cpu"], ["tpu", "cpu"]])
+def test_an_export_for_the_cpu_can_be_called(platforms):
+    def function(x):
+        return lax.platform_dependent(x, cpu=jnp.linalg.inv, tpu=jnp.negative)
+
+    x = normal(3, 3)
+    exported = jax.export.export(jax.jit(function), platforms=platforms)(x)
+    assert_as_xla(exported.call, x, tolerance=1e-4)
+
+
+def test_dlpack_shares_an_arrays_memory_and_keeps_it():
+    with jax.enable_x64(True):
+        x = jnp.arange(1000.0)
+    view = np.from_dlpack(x)
+    assert (view.ctypes.data, view.dtype) == (x.unsafe_buffer_pointer(), np.float64)
+    x.delete()
+    gc.collect()
+    jnp.ones(2000).block_until_ready()
+    assert view.tolist() == list(range(1000))
+    assert jnp.from_dlpack(jnp.ones(3, jnp.bfloat16)).tolist() == [1, 1, 1]
+
+
+def test_only_small_compiled_programs_pass_their_context_on():
+    def lower(constant):
+        return jax.jit(lambda x: lax.cond(x > 0, lambda: constant * x, lambda: -constant)).lower(1)
+
+    def context(lowered):
+        return lowered.compiler_ir().context
+
+    def compiled(constant):
+        lowered = lower(constant)
+        assert lowered.compile()(2).tolist() == (constant * 2).tolist()
+        return context(lowered)
+
+    small, large = normal(3), normal(100_000)
+    contexts = [compiled(small) for _ in range(70)]
+    assert len(set(map(id, contexts))) in (2, 3)
+    assert compiled(large) not in contexts
+    assert context(lower(small)) is not context(lower(small))
+
+
+def test_an_array_is_not_both_donated_and_read():
+    x = jnp.ones(4)
+    with pytest.raises(jax.errors.JaxRuntimeError, match="also another argument"):
+        jax.jit(jnp.add, donate_argnums=0)(x, x)
+    assert x.sum() == 4
 
 
 def test_donation_updates_in_place_but_spares_a_view():
