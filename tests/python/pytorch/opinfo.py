@@ -63,7 +63,7 @@ def assert_top_k_agrees(sample, got, wanted):
     assert indices.dim() == 0 or indices.sort(dim).values.diff(dim=dim).all()
 
 
-def outcome(op, sample, **keywords):
+def outcome(op, sample, dynamic=False, **keywords):
     """One of OUTCOMES, but that a difference raises."""
     function, tensors = as_function(op, sample)
     graphs = []
@@ -72,9 +72,10 @@ def outcome(op, sample, **keywords):
         graphs.append(module.graph)
         return compile_aten(module, inputs, weights=(), fallback=False, **keywords)
 
+    compiled = aot_function(function, compiler, decompositions=decompositions(), dynamic=dynamic)
     try:
         with enable_python_dispatcher():
-            got = aot_function(function, compiler, decompositions=decompositions())(*tensors)
+            got = compiled(*tensors)
     except Exception as error:
         if not graphs:
             return "not traced"
@@ -118,6 +119,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ops", nargs="*", default=list(OPS))
     parser.add_argument("--most", type=int, help="samples of each op and dtype")
+    parser.add_argument("--dynamic", action="store_true", help="trace with symbolic sizes")
     parser.add_argument("--reference", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="print each op's counts")
     args = parser.parse_args()
@@ -126,7 +128,9 @@ def main():
     for dtype in (torch.float32, torch.int64):
         by_sample, by_op = Counter(), Counter()
         for name in args.ops:
-            seen = count_outcomes(name, dtype, args.most, reference=args.reference)
+            seen = count_outcomes(
+                name, dtype, args.most, dynamic=args.dynamic, reference=args.reference
+            )
             if seen and args.verbose:
                 print(name, dtype, dict(seen))
             by_sample += seen

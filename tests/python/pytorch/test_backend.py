@@ -141,6 +141,24 @@ def test_images_of_changing_size():
         assert_close(fast(x, w), function(x, w))
 
 
+@pytest.mark.filterwarnings("ignore:Tegula has no lowering")
+def test_pools_whose_windows_follow_a_changing_size():
+    x = torch.randn(2, 3, 7, 9)
+    check(lambda x: F.adaptive_avg_pool2d(x, (3, None)), x, dynamic=True)
+    check(
+        lambda x: F.interpolate(x, scale_factor=0.6, mode="area") + 1,
+        x,
+        dynamic=True,
+        fallback=True,
+    )
+    check(
+        lambda x: F.max_pool2d(x, x.shape[2:], return_indices=True)[1] + 1,
+        x,
+        dynamic=True,
+        fallback=True,
+    )
+
+
 def test_branches_and_loops():
     def function(x, index):
         y = torch.cond(x.sum() > 0, lambda x: x[index] * 2, lambda x: x[:2].cos(), (x,))

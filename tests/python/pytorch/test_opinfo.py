@@ -9,9 +9,10 @@ from pytorch.opinfo import OPS, outcome, samples
 FUNCTIONAL = """avg_pool2d adaptive_avg_pool2d batch_norm conv_transpose2d conv2d embedding gelu
     group_norm interpolate.bilinear interpolate.nearest layer_norm max_pool2d pad.constant
     pad.reflect"""
-OTHERS = """add addmm any arange argmax cat clamp cumsum diagonal div.floor_rounding flip gather ge
-    index_put index_select linspace log_softmax masked_scatter max.reduction_with_dim pow
-    remainder repeat scatter_reduce.mean slice_scatter sort split topk tril unfold var where"""
+OTHERS = """add addmm any arange argmax cat clamp cumsum diagonal diagonal_scatter
+    div.floor_rounding flip gather ge index_put index_select linspace log_softmax masked_scatter
+    max.reduction_with_dim pow remainder repeat scatter_reduce.mean slice_scatter sort split topk
+    tril unfold var where"""
 
 
 @pytest.mark.parametrize(

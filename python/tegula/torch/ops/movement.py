@@ -132,11 +132,24 @@ def select_scatter(call: Call, x: Value, update: Value, dim: int, index: Size) -
     return slice_scatter(call, x, update.unsqueeze(x.axis(dim)), dim, index)
 
 
-@lowers(aten.diagonal.default)
-def diagonal(call: Call, x: Value, offset: int = 0, first: int = 0, second: int = 1) -> Value:
-    counts = call.function.iota(call.shape[-1:])
+def _diagonal_places(
+    x: Value, length: Size, offset: int = 0, first: int = 0, second: int = 1
+) -> tuple[list[int], list[Value], int]:
+    """The arguments of a gather or a scatter."""
+    counts = x.function.iota([length])
     indices = [counts + max(-offset, 0), counts + max(offset, 0)]
-    return ops.gather(x, [x.axis(first), x.axis(second)], indices, x.rank - 2)
+    return [x.axis(first), x.axis(second)], indices, x.rank - 2
+
+
+@lowers(aten.diagonal.default)
+def diagonal(call: Call, x: Value, *which: int) -> Value:
+    return ops.gather(x, *_diagonal_places(x, call.shape[-1], *which))
+
+
+@lowers(aten.diagonal_scatter)
+def diagonal_scatter(_: Call, x: Value, update: Value, *which: int) -> Value:
+    places = _diagonal_places(x, update.shape[-1], *which)
+    return ops.scatter(x, *places, update.convert(x.dtype), None)
 
 
 @lowers(aten.unfold)

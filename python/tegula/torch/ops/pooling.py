@@ -8,7 +8,7 @@ import sympy
 import torch
 
 from tegula.torch.ops.reductions import mean_of
-from tegula.torch.ops.table import Call, aten, lowers, per_dimension
+from tegula.torch.ops.table import Call, UnsupportedError, aten, lowers, per_dimension
 from tegula.torch.stablehlo import ops
 from tegula.torch.stablehlo.sizes import Shape, Size, floor_div, is_static, product, replaced, tidy
 from tegula.torch.stablehlo.value import Value
@@ -56,6 +56,8 @@ def _pool(x: Value, op: str, axes: Sequence[Axis]) -> Value:
 
 def _positions_of(peaks: Value, x: Value, axes: Sequence[Axis], count: int) -> Value:
     """Where in its plane each window has its first maximum, or its last NaN."""
+    if not is_static(a.window for a in axes):
+        raise UnsupportedError
     f, low, high = x.function, [a.pads[0] for a in axes], [a.pads[1] for a in axes]
     plane = f.iota([product(x.shape[-count:])]).reshape(x.shape[-count:])
     plane, x = plane.pad(-1, low[-count:], high[-count:]), x.pad(0, low, high)
@@ -136,19 +138,23 @@ def average_pool_backward(
     return _pool(spread, "add", [Axis(a.size + a.window - 1, a.size, a.window) for a in axes])
 
 
-def _adaptive_windows(size: Size, count: int) -> list[tuple[Size, Size]]:
+def _adaptive_windows(size: Size, count: Size) -> list[tuple[Size, Size]]:
     """The start and the length of each."""
+    if not is_static([count]):
+        raise UnsupportedError
     starts = [floor_div(i * size, count) for i in range(count)]
     ends = [floor_div((i + 1) * size + count - 1, count) for i in range(count)]
     return [(start, end - start) for start, end in zip(starts, ends, strict=True)]
 
 
 @lowers(aten._adaptive_avg_pool2d, aten._adaptive_avg_pool3d)
-def adaptive_average_pool(call: Call, x: Value, counts: Sequence[int]) -> Value:
+def adaptive_average_pool(call: Call, x: Value, counts: Sequence[Size]) -> Value:
     x = call.wide(x)
     for dim, count in enumerate(counts, x.rank - len(counts)):
         size = x.shape[dim]
-        if is_static([size]) and size % count == 0:
+        if size == count:
+            continue
+        if is_static([size, count]) and size % count == 0:
             parts = x.reshape(replaced(x.shape, dim, count, size // count))
             x = mean_of(parts, [dim + 1]).reshape(replaced(x.shape, dim, count))
         else:

@@ -107,11 +107,13 @@ lowers(aten.cumprod.default)(functools.partial(_accumulate, "multiply"))
 def histogram(call: Call, x: Value, bins: int = 100, low: float = 0, high: float = 0) -> Value:
     if low == high:  # the range would come from the data
         raise UnsupportedError
-    x = x.reshape([x.count]).convert(
-        widened(x.dtype) if x.dtype.is_floating_point else torch.float64
+    dtype = x.dtype if x.dtype.is_floating_point else torch.float64
+    x, first, last = (
+        call.value(each, dtype).convert(widened(dtype))
+        for each in (x.reshape([x.count]), low, high)
     )
-    index = ((x - low) * bins / (high - low)).convert(torch.int64).apply("minimum", bins - 1)
-    is_counted = ((x >= low) & (x <= high)).convert(torch.int64)
+    index = ((x - first) * bins / (last - first)).convert(torch.int64).apply("minimum", bins - 1)
+    is_counted = ((x >= first) & (x <= last)).convert(torch.int64)
     return ops.scatter(
         call.function.full([bins], 0, torch.int64), [0], [index], 0, is_counted, "add"
     )
