@@ -9,7 +9,7 @@ static void (*const printers[])(tg_text *, const tg_step *) = {TG_STEP_KINDS(PRI
 static void print_steps(tg_text *text, const tg_steps *steps, int indent) {
   TG_EACH(each, *steps) {
     const tg_step *step = *each;
-    tg_print(text, "%*s%s ", indent, "", tg_step_kind_name(step->kind));
+    tg_print(text, "%*s%s #%d ", indent, "", tg_step_kind_name(step->kind), step->id);
     printers[step->kind](text, step);
     if (step->epilogue) {
       tg_print(text, " then ");
