@@ -1,5 +1,7 @@
 #include "plan/convolution.h"
 
+#include "plan/matmul.h"
+
 bool tg_has_dense_filters(const tg_convolution *c) {
   tg_view filter = c->weights;
   filter.dims[TG_FILTER] = 1;
@@ -12,8 +14,8 @@ static void print_window(tg_text *text, const tg_convolution *c) {
 }
 
 void tg_print_convolution(tg_text *text, const tg_step *step) {
-  static const char *const methods[] = {"direct", "winograd", "stencil", "planar",
-                                        "planar stencil"};
+  static const char *const methods[] = {"direct",  "winograd", "depthwise",
+                                        "stencil", "planar",   "planar stencil"};
   const tg_convolution *c = step->detail;
   tg_print_view(text, &c->out);
   tg_print(text, " = ");
@@ -24,6 +26,9 @@ void tg_print_convolution(tg_text *text, const tg_step *step) {
   tg_print(text, ", %s", methods[c->method]);
   if (c->method == TG_CONVOLVE_WINOGRAD)
     tg_print(text, " %dx%d", c->winograd.tile, c->winograd.tile);
+  if (!c->depthwise.expansion) return;
+  tg_print(text, ", expanded from ");
+  tg_print_view(text, &c->depthwise.expansion->left);
 }
 
 void tg_print_pooling(tg_text *text, const tg_step *step) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/copy.h"
+#include "kernels/depthwise.h"
 #include "kernels/gemm.h"
 #include "kernels/stencil.h"
 #include "kernels/winograd.h"
@@ -19,10 +20,11 @@ typedef struct tg_slide {
 
 /* "Planar" images have contiguous rows of pixels. The others have contiguous channels. */
 typedef enum tg_convolution_method {
-  TG_CONVOLVE_DIRECT,   /* pixels, found through pointers, times panels of weights */
-  TG_CONVOLVE_WINOGRAD, /* or directly, where that gives NaN or infinity */
-  TG_CONVOLVE_STENCIL,  /* each channel, or each filter, on its own */
-  TG_CONVOLVE_PLANAR,   /* weights, read in place, times panels of pixels */
+  TG_CONVOLVE_DIRECT,    /* pixels, found through pointers, times panels of weights */
+  TG_CONVOLVE_WINOGRAD,  /* or directly, where that gives NaN or infinity */
+  TG_CONVOLVE_DEPTHWISE, /* 3x3, with one filter for each channel */
+  TG_CONVOLVE_STENCIL,   /* each channel, or each filter, on its own */
+  TG_CONVOLVE_PLANAR,    /* weights, read in place, times panels of pixels */
   TG_CONVOLVE_PLANAR_STENCIL,
 } tg_convolution_method;
 
@@ -56,6 +58,16 @@ typedef struct tg_planar_blocks {
   int64_t block_inputs, block_outputs;
 } tg_planar_blocks;
 
+typedef struct tg_depthwise_blocks {
+  tg_depthwise_kernel *kernel;
+  int64_t block_lines, block_channels;
+  /* If not NULL, the input is never stored, and the step computes it from this prepacked product.
+   */
+  const struct tg_matmul *expansion;
+  const struct tg_finish_plan *expansion_finish;
+  int64_t band_bytes; /* in scratch, one panel of one band's input */
+} tg_depthwise_blocks;
+
 typedef struct tg_stencil_blocks {
   tg_stencil_kind kind;
   tg_stencil_kernel *kernel;
@@ -80,6 +92,7 @@ typedef struct tg_convolution {
   tg_direct_blocks direct;
   tg_winograd_blocks winograd;
   tg_planar_blocks planar;
+  tg_depthwise_blocks depthwise;
   tg_stencil_blocks stencil;
 } tg_convolution;
 

@@ -8,13 +8,9 @@ static inline char *tg_address_if_any(const tg_frame *frame, const tg_view *view
   return view->buffer ? tg_view_address(frame, view) : NULL;
 }
 
-/* Fills in `finish` and returns it, or NULL if the epilogue must run as a nest. A block of the
- * product gets one or the other. Only a product that its epilogue overwrites need not be stored. */
-static inline const tg_finish *tg_bind_finish(const tg_step *step, const tg_frame *frame,
-                                              tg_finish *finish) {
-  const tg_finish_plan *plan = step->finish;
-  if (!plan || tg_view_address(frame, &plan->result) != tg_view_address(frame, step->product))
-    return NULL;
+/* Fills in `finish` and returns it. */
+static inline const tg_finish *tg_bind_operands(const tg_finish_plan *plan, const tg_frame *frame,
+                                                tg_finish *finish) {
   *finish = plan->constants;
   finish->own.scale = tg_address_if_any(frame, &plan->own.scale);
   finish->own.shift = tg_address_if_any(frame, &plan->own.shift);
@@ -22,4 +18,14 @@ static inline const tg_finish *tg_bind_finish(const tg_step *step, const tg_fram
   finish->other.shift = tg_address_if_any(frame, &plan->other.shift);
   finish->addend = tg_address_if_any(frame, &plan->addend);
   return finish;
+}
+
+/* The same for a step, or NULL if its epilogue must run as a nest. A block of the product gets one
+ * or the other. Only a product that its epilogue overwrites need not be stored. */
+static inline const tg_finish *tg_bind_finish(const tg_step *step, const tg_frame *frame,
+                                              tg_finish *finish) {
+  const tg_finish_plan *plan = step->finish;
+  if (!plan || tg_view_address(frame, &plan->result) != tg_view_address(frame, step->product))
+    return NULL;
+  return tg_bind_operands(plan, frame, finish);
 }

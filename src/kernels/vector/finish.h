@@ -33,6 +33,9 @@ TG_INLINE vf32 load_factor(sum_block b, const tg_affine *affine, const char *fac
                                                  : load_block_vector(b, TG_F32, factors, column, v);
 }
 
+/* at_least lets -0 past a bound of +0. Adding mends that, on units that products leave idle. */
+TG_INLINE vf32 raised_to(float low, vf32 x) { return at_least(low, x) + (low == 0 ? low : -0.0F); }
+
 /* To be called some time before finish_sums. */
 TG_INLINE void fetch_addend(tg_finish_at at, sum_block b) {
   const tg_finish *f = at.finish;
@@ -65,14 +68,34 @@ TG_INLINE void finish_sums(tg_finish_at at, sum_block b) {
     }
   }
   if (f->has_low) {
-    vf32 low = splat_f32(f->low);
+    const float low = f->low;
     EACH_VECTOR(v)
-    EACH_BLOCK_ROW(r) b.sums[r * b.pitch + v] = maximum_f32(b.sums[r * b.pitch + v], low);
+    EACH_BLOCK_ROW(r) b.sums[r * b.pitch + v] = raised_to(low, b.sums[r * b.pitch + v]);
   }
   if (f->has_high) {
     EACH_VECTOR(v)
     EACH_BLOCK_ROW(r) b.sums[r * b.pitch + v] = at_most(f->high, b.sums[r * b.pitch + v]);
   }
+}
+
+/* A finish with no addend, in registers, for a kernel that stays in one whole vector of columns. */
+typedef struct column_finish {
+  vf32 scale, shift;
+  float low, high;
+} column_finish;
+
+TG_INLINE column_finish finish_of_column(const tg_finish *f, tg_dtype dtype, int64_t column) {
+  static const tg_finish none;
+  const sum_block b = {.dtype = dtype, .vectors = 1, .last = LANES32};
+  if (!f) f = &none;
+  return (column_finish){load_factor(b, &f->own, f->own.scale, 1, column, 0),
+                         load_factor(b, &f->own, f->own.shift, -0.0F, column, 0),
+                         f->has_low ? f->low : -__builtin_inff(),
+                         f->has_high ? f->high : __builtin_inff()};
+}
+
+TG_INLINE vf32 finish_vector(const column_finish *f, vf32 sums) {
+  return at_most(f->high, raised_to(f->low, fma_f32(sums, f->scale, f->shift)));
 }
 
 #undef EACH_VECTOR

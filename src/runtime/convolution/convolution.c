@@ -14,6 +14,7 @@ void tg_run_convolution(const tg_step *step, tg_frame *frame) {
   static tg_convolution_runner *const methods[] = {
       [TG_CONVOLVE_DIRECT] = tg_convolve_directly,
       [TG_CONVOLVE_WINOGRAD] = tg_convolve_by_winograd,
+      [TG_CONVOLVE_DEPTHWISE] = tg_convolve_depthwise,
       [TG_CONVOLVE_STENCIL] = tg_apply_stencil,
       [TG_CONVOLVE_PLANAR] = tg_convolve_planes,
       [TG_CONVOLVE_PLANAR_STENCIL] = tg_apply_planar_stencil,

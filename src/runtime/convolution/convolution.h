@@ -17,7 +17,7 @@ typedef struct tg_convolution_run {
 
 typedef void tg_convolution_runner(tg_convolution_run *run);
 tg_convolution_runner tg_convolve_directly, tg_convolve_by_winograd, tg_convolve_planes,
-    tg_apply_stencil, tg_apply_planar_stencil;
+    tg_convolve_depthwise, tg_apply_stencil, tg_apply_planar_stencil;
 tg_convolution_runner tg_pack_direct_filters, tg_pack_winograd_filters;
 
 /* Output pixels, counted through all images, by at most one panel of output channels. */

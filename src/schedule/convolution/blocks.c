@@ -205,6 +205,46 @@ int64_t tg_block_planes(tg_convolution *c) {
   return tg_panel_bytes(kernel, p->block_inputs * tap_count(c), kernel->panel_columns);
 }
 
+static bool has_depthwise_taps(const tg_slide *slide) {
+  return slide->taps == TG_DEPTHWISE_TAPS && slide->dilation == 1;
+}
+
+bool tg_block_depthwise(tg_convolution *c) {
+  tg_depthwise_blocks *d = &c->depthwise;
+  if (!has_depthwise_taps(&c->y) || !has_depthwise_taps(&c->x) || c->y.stride != c->x.stride ||
+      c->inputs > 1)
+    return false;
+  d->kernel = TG_KERNELS(tg_depthwise_kernels)->choose(c->out.dtype, c->x.stride, c->groups);
+  d->block_lines = TG_DEPTHWISE_LINES, d->block_channels = c->groups;
+  c->method = TG_CONVOLVE_DEPTHWISE;
+  c->nanoseconds = (double)tg_view_count(&c->out) / 6;
+  return d->kernel;
+}
+
+/* Its panel, and a band of the image, must stay in the second-level cache. */
+bool tg_can_expand(const tg_convolution *c, const tg_matmul *expansion) {
+  const int64_t line_bytes = c->x.inputs * c->groups * element_bytes(c);
+  return tg_panel_bytes(expansion->kernel, expansion->depth, expansion->kernel->panel_columns) <=
+             PANEL_BYTES &&
+         line_bytes * c->y.stride <= PANEL_BYTES;
+}
+
+/* A small image is one band, so that threads share it by channels and compute no line twice. */
+int64_t tg_block_expansion(tg_convolution *c, const tg_matmul *expansion) {
+  tg_depthwise_blocks *d = &c->depthwise;
+  const int64_t pixels = c->y.stride * c->x.inputs; /* of the input, for a line of the output */
+  const bool is_one_band = c->y.outputs * pixels <= 256;
+  d->expansion = expansion;
+  d->block_channels = tg_min(c->groups, expansion->kernel->panel_columns);
+  d->block_lines =
+      is_one_band ? c->y.outputs : tg_round_up(tg_ceil_div(96, pixels), TG_DEPTHWISE_LINES);
+  const int64_t lines = d->block_lines * c->y.stride + TG_DEPTHWISE_TAPS - 1;
+  d->band_bytes =
+      tg_round_up(lines * c->x.inputs * d->block_channels * element_bytes(c), TG_ALIGNMENT);
+  c->nanoseconds += expansion->nanoseconds;
+  return d->band_bytes * (is_one_band ? 1 : 2 * tg_ceil_div(c->groups, d->block_channels));
+}
+
 static void choose_stencil(tg_convolution *c, tg_convolution_method method) {
   c->method = method;
   c->stencil.kernel = TG_KERNELS(tg_stencil_kernels)->choose(c->stencil.kind, c->out.dtype);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/convolution.h"
+#include "plan/matmul.h"
 
 /* Whether so much of a panel would be padding that dot products are faster. */
 bool tg_has_few_filters(const tg_convolution *c);
@@ -16,6 +17,10 @@ int64_t tg_block_directly(tg_convolution *c, bool is_frozen, int64_t *packed_byt
 int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *packed_bytes);
 
 int64_t tg_block_planes(tg_convolution *c);
+/* False if the window or the type has no kernel of that method. It needs no scratch. */
+bool tg_block_depthwise(tg_convolution *c);
+bool tg_can_expand(const tg_convolution *c, const tg_matmul *expansion);
+int64_t tg_block_expansion(tg_convolution *c, const tg_matmul *expansion);
 int64_t tg_block_stencil(tg_convolution *c);
 /* Returns -1 if no block is small enough to stage. */
 int64_t tg_block_planar_stencil(tg_convolution *c);

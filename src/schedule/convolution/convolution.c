@@ -83,7 +83,7 @@ static tg_step *add_depthwise(tg_scheduler *s, tg_convolution *c) {
   if (c->outputs > 1 || c->inputs > 1) spread_channels(s, c);
   if (c->weights.strides[TG_FILTER] != 1) make_filters_contiguous(s, c);
   c->stencil.kind = TG_STENCIL_COLUMN_WEIGHTS;
-  return add_step(s, c, tg_block_stencil(c));
+  return add_step(s, c, tg_block_depthwise(c) ? 0 : tg_block_stencil(c));
 }
 
 static tg_step *add_dots(tg_scheduler *s, tg_convolution *c) {

@@ -2,6 +2,7 @@
 #include "base/dtype.h"
 #include "base/ints.h"
 #include "support/api.h"
+#include "support/trial.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,13 +16,13 @@ typedef struct window {
   int input, size, stride, low, high, base_dilation, dilation, reversed;
 } window;
 
-typedef struct trial {
+typedef struct window_trial {
   tg_scope *scope;
   tg_shape inputs[INPUT_COUNT], result;
   const char *text;
   bool freezes, has_specials;
   int roundings; /* that an epilogue may skip */
-} trial;
+} window_trial;
 
 static int pick(int count) { return (int)(random() % count); }
 static int between(int low, int high) { return low + pick(high - low + 1); }
@@ -77,7 +78,7 @@ static tg_array random_array(tg_scope *scope, tg_shape shape, bool has_specials)
   return array;
 }
 
-static tg_array run(const trial *t, const tg_array *inputs, tg_options options) {
+static tg_array run(const window_trial *t, const tg_array *inputs, tg_options options) {
   const tg_weight weight = {.name = "w", .array = inputs[WEIGHTS]};
   const bool freezes = t->freezes && !options.reference;
   options.weights = &weight, options.weight_count = freezes;
@@ -94,7 +95,7 @@ static tg_array run(const trial *t, const tg_array *inputs, tg_options options) 
 }
 
 /* Sums are exact but for Winograd's method, and for narrow results. */
-static void check(const trial *t) {
+static void check(const window_trial *t) {
   const tg_dtype dtype = t->result.dtype;
   tg_array inputs[INPUT_COUNT];
   for (int i = 0; i < INPUT_COUNT; i++)
@@ -113,7 +114,7 @@ static void check(const trial *t) {
 }
 
 /* Lays out sizes named [first, second, 0, 1, ...] with the features first, last or anywhere. */
-static const char *lay_out(trial *t, tg_shape *shape, const char *names, const int *sizes,
+static const char *lay_out(window_trial *t, tg_shape *shape, const char *names, const int *sizes,
                            int style) {
   const int rank = shape->rank;
   int order[MOST_SIDES + 2];
@@ -140,7 +141,7 @@ static tg_dtype random_dtype(void) {
   return dtypes[pick(TG_COUNT_OF(dtypes))];
 }
 
-static void write_function(trial *t, const char *body) {
+static void write_function(window_trial *t, const char *body) {
   const char *x = type_text(t->scope, &t->inputs[IMAGE]),
              *w = type_text(t->scope, &t->inputs[WEIGHTS]), *y = type_text(t->scope, &t->result);
   t->text = tg_format(t->scope,
@@ -152,7 +153,7 @@ static void write_function(trial *t, const char *body) {
 
 /* From %e0 to %y: some of a scale, a shift, a residual and two bounds, or an op that is none of
  * them. */
-static const char *random_epilogue(trial *t, int feature) {
+static const char *random_epilogue(window_trial *t, int feature) {
   static const char *const ops[][2] = {{"multiply", "f"},  {"add", "f"},        {"add", "other"},
                                        {"maximum", "low"}, {"minimum", "high"}, {"subtract", "r"}};
   const char *y = type_text(t->scope, &t->result), *point = t->result.dtype == TG_I8 ? "" : ".0";
@@ -178,7 +179,7 @@ typedef struct channels {
   int images, groups, inputs, outputs;
 } channels;
 
-static void check_convolution(trial *t, channels n, const window *windows, int sides) {
+static void check_convolution(window_trial *t, channels n, const window *windows, int sides) {
   const int batch_groups = one_in(6, n.groups, 1), style = (pick(6) + 1) / 3;
   int image[MOST_SIDES + 2] = {n.images * batch_groups, n.inputs * n.groups / batch_groups};
   int weights[MOST_SIDES + 2] = {n.outputs * n.groups, n.inputs},
@@ -210,7 +211,7 @@ static void check_convolution(trial *t, channels n, const window *windows, int s
   check(t);
 }
 
-static void check_random_convolution(trial *t) {
+static void check_random_convolution(window_trial *t) {
   const int sides = one_in(4, between(1, MOST_SIDES), 2), longest = sides == 3 ? 5 : 10;
   window windows[MOST_SIDES];
   for (int d = 0; d < sides; d++)
@@ -223,13 +224,61 @@ static void check_random_convolution(trial *t) {
   check_convolution(t, n, windows, sides);
 }
 
-static void check_random_3x3(trial *t) {
+static void check_random_3x3(window_trial *t) {
   const window windows[] = {random_window(14, true), random_window(14, true)};
   check_convolution(t, (channels){between(1, 2), 1, between(16, 50), between(16, 80)}, windows, 2);
 }
 
+static void check_random_depthwise(window_trial *t) {
+  window windows[] = {random_window(12, true), random_window(20, true)};
+  windows[0].stride = windows[1].stride = between(1, 2);
+  for (int d = 0; d < 2; d++)
+    windows[d].low += one_in(6, between(-2, 4), 0), windows[d].high += one_in(6, 3, 0);
+  check_convolution(t, (channels){between(1, 2), between(16, 70), 1, 1}, windows, 2);
+}
+
+static int expansions;
+
+/* A pointwise convolution and its clamp, which a depthwise one reads. */
+static void check_expanded_depthwise(window_trial *t) {
+  static const char *const consumers[] = {"convert %d", "tanh %d", "maximum %d, %zeros",
+                                          "add %d, %r"};
+  window windows[] = {random_window(one_in(2, 60, 14), true), random_window(30, true)};
+  const int sides = 2, inputs = between(1, 30), wide = 16 * between(1, 9), images = between(1, 2);
+  windows[0].stride = windows[1].stride = between(1, 2), windows[0].low += one_in(8, 5, 0);
+  const tg_dtype dtype = one_in(3, TG_BF16, TG_F32);
+  const tg_shape expanded = {dtype, 4, {images, windows[0].input, windows[1].input, wide}};
+  t->inputs[IMAGE] = expanded, t->inputs[IMAGE].dims[3] = inputs;
+  t->inputs[ADDEND] = t->result =
+      (tg_shape){dtype, 4, {images, window_count(windows[0]), window_count(windows[1]), wide}};
+  t->inputs[WEIGHTS] = (tg_shape){dtype, 4, {1, 1, inputs, wide}};
+  t->inputs[VECTOR] = (tg_shape){dtype, 4, {3, 3, 1, wide}};
+  t->freezes = true, t->has_specials = pick(4) == 0, t->roundings = 1;
+  const char *groups = "dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]";
+  write_function(
+      t,
+      FILL(t->scope,
+           "%p = stablehlo.convolution(%x, %w) $N, window = {} {batch_group_count = 1 : i64, "
+           "feature_group_count = 1 : i64} : ($X, $W) -> $E\n"
+           "%low = stablehlo.constant dense<0.0> : $E\n%high = stablehlo.constant dense<6.0> : $E\n"
+           "%raised = stablehlo.maximum %p, %low : $E\n%e = stablehlo.minimum %raised, %high : $E\n"
+           "%d = stablehlo.convolution(%e, %v) $N, window = {stride = [$S], pad = [$P]} "
+           "{batch_group_count = 1 : i64, feature_group_count = $G : i64} : ($E, $V) -> $Y\n"
+           "%zeros = stablehlo.constant dense<0.0> : $Y\n%y = stablehlo.$C : $Y",
+           'N', groups, 'X', type_text(t->scope, &t->inputs[IMAGE]), 'W',
+           type_text(t->scope, &t->inputs[WEIGHTS]), 'E', type_text(t->scope, &expanded), 'V',
+           type_text(t->scope, &t->inputs[VECTOR]), 'Y', type_text(t->scope, &t->result), 'S',
+           LIST(stride), 'P', LIST(low), 'G', tg_format(t->scope, "%d", wide), 'C',
+           consumers[pick(4)]));
+  check(t);
+  const trial planned = start_trial(t->scope, t->text, 0, 1);
+  const tg_weight weight = {.name = "w", .array = planned.inputs[WEIGHTS]};
+  expansions += !!strstr(plan_of(&planned, (tg_options){.weights = &weight, .weight_count = 1}),
+                         "expanded from");
+}
+
 /* Long along one of the ways in which work is split into blocks. */
-static void check_large_convolution(trial *t) {
+static void check_large_convolution(window_trial *t) {
   const int kind = pick(4), is_plain = pick(2), longest[] = {6, 50, 300, 300};
   const window windows[] = {random_window(tg_min(longest[kind], 50), is_plain),
                             random_window(longest[kind], is_plain)};
@@ -246,7 +295,7 @@ static const char *region_text(tg_scope *scope, const char *scalar, const char *
                    scalar, scalar, op, result);
 }
 
-static void check_random_pool(trial *t) {
+static void check_random_pool(window_trial *t) {
   static const char *const operators[] = {"maximum", "add", "minimum"};
   const int sides = between(1, 4), is_gradient = pick(4) == 0;
   window windows[4];
@@ -291,18 +340,23 @@ static void check_random_pool(trial *t) {
   check(t);
 }
 
-static void repeat(tg_scope *scope, void (*check_one)(trial *), int count) {
+static void repeat(tg_scope *scope, void (*check_one)(window_trial *), int count) {
   const char *seed = getenv("TEGULA_FIRST_SEED");
   tg_scope *own = tg_child_scope(scope);
   srandom(seed ? strtoul(seed, NULL, 10) : 1);
   for (int i = 0; i < count; i++) {
-    check_one(&(trial){.scope = own});
+    check_one(&(window_trial){.scope = own});
     tg_scope_release(own);
   }
 }
 
 TEST(convolutions_of_any_form) { repeat(scope, check_random_convolution, 600); }
 TEST(winograd_and_its_fallback) { repeat(scope, check_random_3x3, 50); }
+TEST(depthwise_3x3) { repeat(scope, check_random_depthwise, 120); }
+TEST(depthwise_3x3_with_its_expansion) {
+  repeat(scope, check_expanded_depthwise, 60);
+  assert_in_range(expansions, 30, 60);
+}
 TEST(convolutions_of_many_blocks) { repeat(scope, check_large_convolution, 30); }
 TEST(pools_and_their_gradients) { repeat(scope, check_random_pool, 400); }
 
@@ -337,8 +391,12 @@ TEST(ttnn_text_may_hold_what_lowering_never_makes) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(convolutions_of_any_form), cmocka_unit_test(winograd_and_its_fallback),
-      cmocka_unit_test(convolutions_of_many_blocks), cmocka_unit_test(pools_and_their_gradients),
+      cmocka_unit_test(convolutions_of_any_form),
+      cmocka_unit_test(winograd_and_its_fallback),
+      cmocka_unit_test(depthwise_3x3),
+      cmocka_unit_test(depthwise_3x3_with_its_expansion),
+      cmocka_unit_test(convolutions_of_many_blocks),
+      cmocka_unit_test(pools_and_their_gradients),
       cmocka_unit_test(ttnn_text_may_hold_what_lowering_never_makes)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
