@@ -50,7 +50,7 @@ target_compile_options(tegula_settings INTERFACE -ffp-contract=off -fno-math-err
 target_link_libraries(tegula_settings INTERFACE
   tegula_warnings PkgConfig::LIBRARIES OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
-set(FLAGS_avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mf16c -mbmi2)
+set(FLAGS_avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mf16c -mbmi2 -mprfchw)
 set(FLAGS_avx2 -mavx2 -mfma -mf16c)
 if(TEGULA_SINGLE_ISA)
   set(TEGULA_ISAS ${TEGULA_SINGLE_ISA})

@@ -57,6 +57,9 @@ typedef struct tg_dots {
   int64_t ahead; /* from `right` to a block like it that is worth fetching meanwhile */
 } tg_dots;
 
+/* What each row of a bundle has of the depth. */
+enum { TG_RUN_BYTES = 16 };
+
 typedef struct tg_gemm_kernel {
   int element_bytes, sum_bytes;
   int group;         /* elements of depth that share a lane: 1 or 2 */
@@ -65,11 +68,16 @@ typedef struct tg_gemm_kernel {
   int panel_columns; /* a multiple of lanes */
   int tile_rows;     /* calls with whole panels are fastest on multiples of this */
   int dot_rows;      /* those of one tile of dot products */
+  int bundle_rows;   /* those that share a vector; 0 if the type has no such kernels */
   int sweep_rows;
   bool reads_in_place;
 
   void (*multiply)(const tg_gemm *gemm);
   void (*multiply_dots)(const tg_dots *dots);
+  /* The same for a depth of whole runs, with `left` as `bundle` wrote it: its rows, rounded up to
+   * bundle_rows, by its depth. Of the block ahead, only the first columns are fetched. */
+  void (*multiply_bundles)(const tg_dots *dots);
+  void (*bundle)(char *to, const char *left, int64_t rows, int64_t depth, int64_t left_stride);
   /* For up to sweep_rows rows, and any number of columns of a row-major matrix in `panel`. It takes
    * a left_step, and no segments or initial sums. `scratch` holds the sums, as whole vectors. */
   void (*sweep)(const tg_gemm *gemm, char *scratch);

@@ -1,7 +1,7 @@
 #include "plan/matmul.h"
 
 void tg_print_matmul(tg_text *text, const tg_step *step) {
-  static const char *const methods[] = {"dots",    "sweep",     "in place",
+  static const char *const methods[] = {"dots",    "bundles",   "sweep",   "in place",
                                         "packing", "prepacked", "streamed"};
   const tg_matmul *m = step->detail;
   tg_print_view(text, &m->left);

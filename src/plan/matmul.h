@@ -7,6 +7,7 @@
 /* How the right operand reaches the registers. */
 typedef enum tg_matmul_method {
   TG_MATMUL_DOTS,      /* in place, along the depth */
+  TG_MATMUL_BUNDLES,   /* the same, against a copy of the left operand in bundles of rows */
   TG_MATMUL_SWEEP,     /* in place, a few whole rows at a time */
   TG_MATMUL_IN_PLACE,  /* in place, as panels */
   TG_MATMUL_PACKING,   /* packed into scratch, a block at a time */
@@ -29,13 +30,16 @@ typedef struct tg_matmul {
    * block_depth at a time, and through its rows a band at a time. */
   int64_t block_rows, block_columns, block_depth, band_rows;
   int64_t dot_columns; /* those that go through the depth together */
-  /* In scratch, panels come first, and then sums that wait for the next block of depth. */
+  /* In scratch, panels or bundles come first, and then sums that wait for the next block of depth.
+   */
   int64_t sums_offset;
   /* On one thread; and the least that repays waking others. */
   double nanoseconds, sharing_nanoseconds;
 
   tg_view product; /* `out` in the op's own shape */
 } tg_matmul;
+
+static inline bool tg_uses_panels(const tg_matmul *m) { return m->method >= TG_MATMUL_IN_PLACE; }
 
 typedef struct tg_pack {
   const tg_gemm_kernel *kernel;

@@ -20,11 +20,18 @@ typedef struct block {
   const char *left, *right;
   char *out;
   int64_t out_bytes;
-  bool has_panels;         /* scratch holds them from the last task */
+  bool has_copy;           /* scratch holds its panels or its bundles from the last task */
   const tg_finish *finish; /* if the kernel applies the epilogue */
 } block;
 
-static bool is_tall(const tg_matmul *m) { return m->rows > 2 * m->columns; }
+/* Whether threads had better share out rows. Each then reads all the weights, but meets the same
+ * rows as in the steps before and after, and lines that cross between cores cost several times
+ * more. */
+static bool keeps_rows_apart(const tg_matmul *m) {
+  return m->method == TG_MATMUL_PREPACKED &&
+         4 * m->rows * (m->depth + m->columns) >= m->depth * m->columns;
+}
+static bool is_tall(const tg_matmul *m) { return m->rows > 2 * m->columns || keeps_rows_apart(m); }
 
 static void finish(const block *b, int64_t row, int64_t rows) {
   const tg_matmul *m = b->step->detail;
@@ -60,9 +67,26 @@ static char *waiting_sums(const block *b) {
   return tg_scratch(b->frame, b->worker) + ((const tg_matmul *)b->step->detail)->sums_offset;
 }
 
+/* Where the bundles for the block of depth that starts at `k` lie. */
+static char *bundles_at(const block *b, int64_t k) {
+  const tg_gemm_kernel *kernel = ((const tg_matmul *)b->step->detail)->kernel;
+  return tg_scratch(b->frame, b->worker) +
+         k * tg_round_up(b->rows, kernel->bundle_rows) * kernel->element_bytes;
+}
+
+static void bundle_rows(const block *b) {
+  const tg_matmul *m = b->step->detail;
+  const int64_t bytes = m->kernel->element_bytes;
+  for (int64_t k = 0; k < m->depth; k += m->block_depth)
+    m->kernel->bundle(bundles_at(b, k), b->left + k * bytes, b->rows,
+                      tg_min(m->block_depth, m->depth - k), tg_row_stride(&m->left) * bytes);
+}
+
 static void multiply_as_dots(const block *b) {
   const tg_matmul *m = b->step->detail;
   const int64_t bytes = m->kernel->element_bytes, width = m->dot_columns;
+  const bool is_bundled = m->method == TG_MATMUL_BUNDLES;
+  if (is_bundled && !b->has_copy) bundle_rows(b);
   tg_dots dots = {.rows = b->rows,
                   .left_stride = tg_row_stride(&m->left) * bytes,
                   .right_stride = tg_column_stride(&m->right) * bytes,
@@ -72,16 +96,16 @@ static void multiply_as_dots(const block *b) {
       const bool is_last = k + m->block_depth >= m->depth;
       dots.columns = tg_min(width, b->columns - c);
       dots.depth = tg_min(m->block_depth, m->depth - k);
-      dots.left = b->left + k * bytes;
+      dots.left = is_bundled ? bundles_at(b, k) : b->left + k * bytes;
       dots.right = right_at(b, k, b->column + c);
       dots.initial = k ? waiting_sums(b) : NULL;
       dots.out = is_last ? b->out + c * b->out_bytes : waiting_sums(b);
       dots.out_stride = is_last ? m->columns * b->out_bytes : dots.initial_stride;
       dots.narrows = is_last && m->narrows;
       /* The processor's own fetching keeps up with a single pass. */
-      if (b->rows > m->kernel->dot_rows && width < m->columns)
-        dots.ahead = is_last ? width * dots.right_stride - k * bytes : dots.depth * bytes;
-      m->kernel->multiply_dots(&dots);
+      if (is_bundled || (b->rows > m->kernel->dot_rows && width < m->columns))
+        dots.ahead = is_last ? dots.columns * dots.right_stride - k * bytes : dots.depth * bytes;
+      (is_bundled ? m->kernel->multiply_bundles : m->kernel->multiply_dots)(&dots);
     }
   }
   finish(b, 0, b->rows);
@@ -190,6 +214,7 @@ static void find_panel(const block *b, int64_t k, int64_t row, int64_t c, tg_gem
     gemm->panel = m->method == TG_MATMUL_PREPACKED
                       ? prepacked_at(b, k, column)
                       : gemm->panel + tg_panel_bytes(m->kernel, gemm->depth, c);
+
     look_ahead_a_block(b, k, row, column, gemm);
     return;
   }
@@ -218,7 +243,7 @@ static void multiply_band(const block *b, int64_t k, int64_t row, int64_t rows) 
 static void multiply_as_panels(const block *b) {
   const tg_matmul *m = b->step->detail;
   for (int64_t k = 0; k < m->depth; k += m->block_depth) {
-    if (m->method == TG_MATMUL_PACKING && m->rows > m->band_rows && !b->has_panels)
+    if (m->method == TG_MATMUL_PACKING && m->rows > m->band_rows && !b->has_copy)
       pack(b, k, tg_min(m->block_depth, m->depth - k), b->column, b->columns);
     for (int64_t row = 0, rows; row < b->rows; row += rows) {
       rows = b->rows - row < m->band_rows * 3 / 2 ? b->rows - row : m->band_rows;
@@ -264,16 +289,18 @@ static void run_blocks(void *context, int64_t begin, int64_t end, int worker) {
              .worker = worker,
              .out_bytes = tg_bytes_of(m->out.dtype)};
   tg_finish bound;
-  if (m->method != TG_MATMUL_DOTS && m->method != TG_MATMUL_SWEEP && !m->is_swapped &&
-      m->out.dtype == m->left.dtype)
+  if (tg_uses_panels(m) && !m->is_swapped && m->out.dtype == m->left.dtype)
     b.finish = tg_bind_finish(run->step, run->frame, &bound);
   for (int64_t task = begin; task < end; task++) {
-    const int64_t batch = b.batch, column = b.column;
+    const int64_t batch = b.batch, row = b.row, column = b.column;
     locate(run, task, &b);
-    b.has_panels =
-        task > begin && b.batch == batch && b.column == column && m->block_depth == m->depth;
+    b.has_copy =
+        task > begin && b.batch == batch &&
+        (m->method == TG_MATMUL_BUNDLES ? b.row == row
+                                        : b.column == column && m->block_depth == m->depth);
     switch (m->method) {
-    case TG_MATMUL_DOTS: multiply_as_dots(&b); break;
+    case TG_MATMUL_DOTS:
+    case TG_MATMUL_BUNDLES: multiply_as_dots(&b); break;
     case TG_MATMUL_SWEEP: multiply_by_sweep(&b); break;
     case TG_MATMUL_STREAMED: multiply_streamed(&b); break;
     default: multiply_as_panels(&b);
@@ -291,7 +318,7 @@ static void balance(const tg_matmul *m, int64_t threads, matmul_run *run) {
   if (m->batches % threads == 0 || (m->batches > 1 && tasks >= 6 * threads)) return;
   int64_t spare_columns = tg_round_up(panels, threads) * m->kernel->panel_columns - m->columns;
   if (panels >= threads && (spare_columns * 12 <= m->columns || tiles < 4 * threads) &&
-      m->rows <= 4 * m->columns)
+      m->rows <= 4 * m->columns && !keeps_rows_apart(m))
     run->column_blocks = tg_min(panels, tg_round_up(run->column_blocks, threads));
   else
     run->row_blocks = tg_min(tiles, tg_round_up(run->row_blocks, threads));

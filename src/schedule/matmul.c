@@ -76,12 +76,20 @@ static bool has_large_right(const tg_matmul *m) {
   return m->depth * m->columns * m->kernel->element_bytes > BLOCK_BYTES / 4;
 }
 
+/* Bundles pay to add lanes and to copy the left operand, which a shallow product cannot repay. */
+static bool are_bundles_faster(const tg_matmul *m) {
+  const int64_t depth_bytes = m->depth * m->kernel->element_bytes;
+  return m->kernel->bundle_rows && m->rows > m->kernel->dot_rows && m->rows <= 3 * FEW_ROWS &&
+         depth_bytes % TG_RUN_BYTES == 0 && depth_bytes > 1024 && m->columns >= 128;
+}
+
 /* Frozen weights are not packed for rows so few that they read as fast in place. */
 static tg_matmul_method choose_method(const tg_matmul *m, bool is_frozen) {
   const tg_gemm_kernel *kernel = m->kernel;
   const bool has_dots = tg_column_stride(&m->left) == 1 && tg_row_stride(&m->right) == 1;
   const bool has_rows = tg_column_stride(&m->right) == 1 && tg_row_stride(&m->right) != 0;
   const bool is_large = has_large_right(m), may_pack = is_frozen && (m->rows > 2 || !is_large);
+  if (has_dots && !is_frozen && are_bundles_faster(m)) return TG_MATMUL_BUNDLES;
   if (has_dots && are_dots_faster(kernel, m->rows, m->columns, m->depth, may_pack))
     return TG_MATMUL_DOTS;
   bool is_wide = m->columns >= 2 * (int64_t)kernel->panel_columns;
@@ -110,6 +118,14 @@ static block_limits limit_dots(tg_matmul *m) {
   return (block_limits){.rows = tg_max(FEW_ROWS, BLOCK_BYTES / (m->depth * bytes)),
                         .columns = 256,
                         .depth = has_one_pass ? m->depth : 3072 / bytes};
+}
+
+/* The bundles of a block of depth stay in the second-level cache while all its columns go by. */
+static block_limits limit_bundles(tg_matmul *m) {
+  m->dot_columns = 384;
+  return (block_limits){.rows = m->rows,
+                        .columns = m->dot_columns,
+                        .depth = 2 * BLOCK_BYTES / (m->rows * m->kernel->element_bytes)};
 }
 
 static block_limits limit_few_rows(const tg_matmul *m) {
@@ -151,8 +167,10 @@ static bool has_one_band(const tg_matmul *m) {
 
 static void choose_blocks(tg_matmul *m) {
   const int64_t width = m->kernel->panel_columns;
-  const bool is_dots = m->method == TG_MATMUL_DOTS, has_few_rows = has_one_band(m);
-  block_limits most = is_dots        ? limit_dots(m)
+  const bool is_bundled = m->method == TG_MATMUL_BUNDLES, has_few_rows = has_one_band(m);
+  const bool is_dots = is_bundled || m->method == TG_MATMUL_DOTS;
+  block_limits most = is_bundled     ? limit_bundles(m)
+                      : is_dots      ? limit_dots(m)
                       : has_few_rows ? limit_few_rows(m)
                                      : limit_many_rows(m);
   m->block_depth = tg_min(m->depth, even_part(m->depth, most.depth, is_dots ? 64 : 8));
@@ -167,6 +185,9 @@ static int64_t lay_out_scratch(tg_matmul *m) {
     int64_t columns = m->rows > m->band_rows ? m->block_columns : kernel->panel_columns;
     m->sums_offset = tg_round_up(tg_panel_bytes(kernel, m->block_depth, columns), TG_ALIGNMENT);
   }
+  if (m->method == TG_MATMUL_BUNDLES)
+    m->sums_offset = tg_round_up(
+        tg_round_up(m->rows, kernel->bundle_rows) * m->depth * kernel->element_bytes, TG_ALIGNMENT);
   bool keeps_sums = m->block_depth < m->depth || m->method == TG_MATMUL_SWEEP;
   int64_t sums = keeps_sums ? m->block_rows * tg_max(m->block_columns, m->dot_columns) : 0;
   return m->sums_offset + sums * kernel->sum_bytes;

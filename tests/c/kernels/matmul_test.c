@@ -85,6 +85,25 @@ TEST(products_of_several_blocks_match_the_reference) {
   for (size_t i = 0; i < TG_COUNT_OF(methods); i++) assert_non_null(strstr(plans.data, methods[i]));
 }
 
+TEST(bundles_of_any_size_match_the_reference) {
+  srand48(3);
+  for (int i = 0; i < 24; i++) {
+    const char *dtype = i % 3 ? "f32" : "bf16";
+    const int rows = i < 3 ? 45 : pick(7, 60), depth = 8 * (i < 3 ? 760 : pick(65, 75));
+    product p = {i % 4 == 3 ? 2 : 1,
+                 rows,
+                 depth,
+                 pick(128, i % 8 == 3 ? 500 : 140),
+                 .transposes_right = true,
+                 .operands = dtype,
+                 i % 2 ? dtype : "f32"};
+    trial t = start_trial(scope, product_text(scope, &p), -2, 2);
+    if (i % 5 == 4) add_special_values(&t, i % 2);
+    expect_reference(&t, "matmul", 0);
+    if (i % 3) assert_non_null(strstr(plan_of(&t, (tg_options){0}), "bundles"));
+  }
+}
+
 TEST(sums_do_not_depend_on_the_thread_count) {
   static const int shapes[][3] = {{1, 700, 900}, {11, 1100, 300}, {30, 300, 500}, {200, 1100, 130}};
   for (size_t i = 0; i < 2 * TG_COUNT_OF(shapes); i++) {
@@ -133,6 +152,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(small_products_match_the_reference),
       cmocka_unit_test(products_of_several_blocks_match_the_reference),
+      cmocka_unit_test(bundles_of_any_size_match_the_reference),
       cmocka_unit_test(sums_do_not_depend_on_the_thread_count),
       cmocka_unit_test(operands_may_be_strided_and_reversed),
       cmocka_unit_test(padding_lets_no_nan_or_infinity_stray),

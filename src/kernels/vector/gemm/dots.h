@@ -10,9 +10,10 @@ enum {
   DOT_SUMS = DOT_ROWS * DOT_COLUMNS
 };
 
-/* Leaves the total of the lanes of sums[i] as element i of the array. */
-TG_INLINE void add_across_lanes(vsum *sums, const int count) {
-  UNROLL for (int stage = 0; stage < __builtin_ctz(LANES); stage++) {
+/* Totals each 2^stages neighbouring lanes, and lays the totals of as many vectors side by side. For
+ * whole vectors, that leaves the total of sums[i] as element i of the array. */
+TG_INLINE void add_lanes(vsum *sums, const int count, const int stages) {
+  UNROLL for (int stage = 0; stage < stages; stage++) {
     const int live = (count + (1 << stage) - 1) >> stage, run = SUM_BYTES / 4 << stage;
     /* Seen as runs of lanes, the even runs of two vectors in turn. */
     const vi32 even = lane_numbers() + (((lane_numbers() & run) != 0) & (LANES32 - run));
@@ -82,7 +83,7 @@ TG_INLINE void dot_tile(const tg_dots *dots, int64_t row, int64_t column, int64_
     add_dots(left, left_stride, right, at, PANEL_VECTOR_BYTES, rows, sums);
   }
   if (at < bytes) add_dots(left, left_stride, right, at, bytes - at, rows, sums);
-  add_across_lanes(sums, rows * DOT_COLUMNS);
+  add_lanes(sums, rows * DOT_COLUMNS, __builtin_ctz(LANES));
   vsum totals[(DOT_SUMS + LANES - 1) / LANES];
   UNROLL for (int i = 0; i * LANES < rows * DOT_COLUMNS; i++) totals[i] = sums[i];
   write_dots(dots, row, column, rows, (const char *)totals);

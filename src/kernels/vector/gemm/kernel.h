@@ -1,6 +1,7 @@
 /* Defines KERNEL_NAME, the product kernels of one FORMAT. */
 #pragma once
 
+#include "kernels/vector/gemm/bundles.h"
 #include "kernels/vector/gemm/dots.h"
 #include "kernels/vector/gemm/pack.h"
 #include "kernels/vector/gemm/sweep.h"
@@ -15,10 +16,13 @@ const tg_gemm_kernel TG_PASTE(KERNEL_NAME, TG_PASTE(_, TG_ISA_SUFFIX)) = {
     .panel_columns = PANEL_COLUMNS,
     .tile_rows = WIDE_TILE_ROWS,
     .dot_rows = DOT_ROWS,
+    .bundle_rows = HAS_BUNDLES ? BUNDLE_ROWS : 0,
     .sweep_rows = SWEEP_ROWS,
     .reads_in_place = GROUP == 1,
     .multiply = multiply,
     .sweep = sweep,
     .pack = pack,
     .multiply_dots = multiply_dots,
+    .multiply_bundles = HAS_BUNDLES ? multiply_bundles : NULL,
+    .bundle = HAS_BUNDLES ? bundle : NULL,
 };

@@ -89,6 +89,15 @@ TG_INLINE void write_sums(const tg_gemm *gemm, int64_t row, const int rows, cons
   }
 }
 
+/* A shallow product would otherwise wait for its stores, if another core last held their lines. */
+TG_INLINE void claim_lines(const tg_gemm *gemm, int64_t row, const int rows, const int vectors) {
+  const char *out = gemm->out + row * gemm->out_stride;
+  UNROLL for (int r = 0; r < rows; r++, out += gemm->out_stride) {
+    UNROLL for (int i = 0; i < vectors * LANES * ELEMENT_BYTES; i += TG_ALIGNMENT)
+        __builtin_prefetch(out + i, 1);
+  }
+}
+
 TG_INLINE void add_outer_product(const char *const *left, int64_t at, const int left_bytes,
                                  const char *panel, const int rows, const int vectors,
                                  tile_sums sums) {
@@ -119,6 +128,7 @@ TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors)
       (FORMAT == FORMAT_F32 || FORMAT == FORMAT_BF16 || FORMAT == FORMAT_BF16_PAIRS) &&
       gemm->finish.finish;
   if (finishes) fetch_addend(finish_of(gemm, row), block_of(gemm, rows, vectors, NULL));
+  claim_lines(gemm, row, rows, vectors);
   start_sums(gemm, row, rows, vectors, sums);
   int64_t segment = 0;
   do {
