@@ -6,6 +6,7 @@
 typedef struct tg_frame {
   uintptr_t *slots; /* base addresses; see tg_buffer */
   int threads;
+  struct tg_team *team;
   /* Worker w has `scratch_stride` bytes from scratch + w * scratch_stride: the step's own, then
    * `nest_scratch_offset` bytes in, those of nests and epilogues. */
   char *scratch;

@@ -13,3 +13,7 @@ typedef void tg_task(void *context, int64_t begin, int64_t end, int worker);
  * the thread count or on the range it comes in. */
 void tg_parallel_for(const tg_frame *frame, int64_t count, double nanoseconds, tg_task *task,
                      void *context);
+
+/* Runs `body`, which must not raise. Its parallel loops start several times sooner, as workers wait
+ * for them and not in OpenMP. */
+void tg_keep_workers_ready(const tg_frame *frame, void (*body)(void *context), void *context);

@@ -2,8 +2,8 @@
 
 #include "runtime/float_mode.h"
 #include "runtime/memory_pool.h"
-#include "runtime/parallel.h"
 #include "runtime/profile.h"
+#include "runtime/team.h"
 
 #include <string.h>
 
@@ -57,6 +57,9 @@ static void execute(execution *e, const tg_prepared *prepared, const tg_needs *n
   const tg_plan *plan = prepared->plan;
   tg_frame *frame = &e->frame;
   frame->threads = (int)tg_clamp(frame->threads, 1, TG_MAX_THREADS);
+  tg_team team;
+  team.is_assembled = team.has_shared = false;
+  frame->team = &team;
   frame->nest_scratch_offset = needs->step_scratch_bytes;
   frame->scratch_stride =
       needs->step_scratch_bytes + tg_round_up(plan->nest_scratch_bytes, TG_ALIGNMENT);
@@ -73,6 +76,7 @@ static void execute(execution *e, const tg_prepared *prepared, const tg_needs *n
   uint64_t mode = tg_enter_ieee_mode();
   tg_status status = tg_try(frame->scope, run_steps, e);
   tg_leave_ieee_mode(mode);
+  frame->team = NULL;
   tg_pool_return(block, bytes);
   if (status != TG_OK) tg_raise_from(frame->scope, frame->scope);
 }

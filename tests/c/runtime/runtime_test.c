@@ -1,8 +1,8 @@
 /* Threads, the pool and interrupts. */
 #include "runtime/float_mode.h"
 #include "runtime/memory_pool.h"
-#include "runtime/parallel.h"
 #include "runtime/run.h"
+#include "runtime/team.h"
 #include "support/trial.h"
 
 #include <sched.h>
@@ -22,17 +22,31 @@ static void visit(void *context, int64_t begin, int64_t end, int worker) {
   t->busy[worker]--;
 }
 
-static bool visits_each_once(tg_scope *scope, int64_t count, double nanoseconds) {
-  tally t = {.visits = TG_NEW_ARRAY(scope, atomic_int, count)};
-  tg_parallel_for(&(tg_frame){.threads = THREADS}, count, nanoseconds, visit, &t);
+static bool visits_each_once(const tg_frame *frame, int64_t count, double nanoseconds) {
+  tally t = {.visits = TG_NEW_ARRAY(frame->scope, atomic_int, count)};
+  tg_parallel_for(frame, count, nanoseconds, visit, &t);
   for (int64_t i = 0; i < count; i++) t.faults += t.visits[i] != 1;
   return !t.faults;
 }
 
-TEST(every_task_runs_once) {
+typedef struct series {
+  tg_frame frame;
+  int failures;
+} series;
+
+static void run_jobs_of_many_sizes(void *context) {
+  series *s = context;
   for (int64_t count = 0; count < 100000; count = count * 3 + 1)
     for (int64_t time = 10; time < 100000000; time *= 5)
-      assert_true(visits_each_once(scope, count, (double)time));
+      s->failures += !visits_each_once(&s->frame, count, (double)time);
+}
+
+TEST(every_task_runs_once) {
+  tg_team team = {0};
+  series s = {.frame = {.threads = THREADS, .team = &team, .scope = scope}};
+  run_jobs_of_many_sizes(&s);
+  for (int i = 0; i < 5; i++) tg_assemble(&s.frame, run_jobs_of_many_sizes, &s);
+  assert_int_equal(s.failures, 0);
 }
 
 TEST(default_threads_follow_affinity) {
