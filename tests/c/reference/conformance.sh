@@ -1,5 +1,5 @@
 #!/bin/sh
-# conformance.sh TEGULA optimised|reference: checks StableHLO's public test files.
+# [EMULATOR=...] conformance.sh TEGULA optimised|reference: checks StableHLO's public test files.
 set -eu
 tegula=$1
 way=$([ "$2" = optimised ] || echo --reference)
@@ -12,9 +12,9 @@ folder=../shared/conformance
 unmatchable='/fft_.*_14_15_16_17\.mlir$|/triangular_solve_float32_2_8_8_float32_2_10_8\.mlir$'
 
 ls $folder/testdata/*.mlir $folder/interpret/*.mlir $folder/math/*.mlir |
-  grep -Ev "$unmatchable" | xargs "$tegula" check $way
+  grep -Ev "$unmatchable" | xargs ${EMULATOR:-} "$tegula" check $way
 
 for file in $folder/inexact/*.mlir $(ls $folder/testdata/*.mlir | grep -E "$unmatchable"); do
-  output=$("$tegula" check $way "$file" 2>&1) || echo "$output" | grep -q 'failed at index' ||
+  output=$(${EMULATOR:-} "$tegula" check $way "$file" 2>&1) || echo "$output" | grep -q 'failed at index' ||
     { echo "$output"; exit 1; }
 done
