@@ -112,6 +112,17 @@ TEST(endless_loop_can_be_interrupted) {
   tg_set_interrupt_check(NULL);
 }
 
+TEST(an_input_with_no_data_is_refused) {
+  tg_executable *executable = compile_text(dynamic_program, NULL);
+  tg_array input = vector_of(NULL, 3), output = {0};
+  char *table;
+  assert_refused(tg_run(executable, &input, 1, &output, 1), TG_BAD_ARGUMENT, "has no data");
+  assert_refused(tg_executable_profile(executable, &input, 1, 1, &table, NULL), TG_BAD_ARGUMENT,
+                 "has no data");
+  assert_null(table);
+  tg_executable_release(executable);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(signature_has_names_shapes_and_donations),
@@ -120,6 +131,7 @@ int main(void) {
       cmocka_unit_test(wrong_arrays_are_named),
       cmocka_unit_test(shape_cache_is_bounded_and_keeps_the_recently_used),
       cmocka_unit_test(endless_loop_can_be_interrupted),
+      cmocka_unit_test(an_input_with_no_data_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -144,6 +144,15 @@ def test_sources_may_be_text_bytes_or_paths(tmp_path):
         assert tegula.compile(source).inputs[0] == ("x", np.float32, (4,), 0, 0)
 
 
+def test_a_jax_export_is_a_program_for_compile_and_report():
+    import jax
+
+    x = floats(1, 2)
+    exported = jax.export.export(jax.jit(lambda x: -x))(x)
+    assert tegula.compile(exported)(x)[0].tolist() == [-1, -2]
+    assert [row["op"] for row in tegula.report(exported, x).tables["ttnn"]] == ["ttnn.neg"]
+
+
 def test_weights_are_kept_alive_and_then_released():
     weight = floats(4, 3, 2, 1)
     watched = weakref.ref(weight)
