@@ -1,15 +1,26 @@
 #include "api/shape_cache.h"
 
 #include "base/limits.h"
+#include "base/map.h"
 
 #include <pthread.h>
 #include <string.h>
 
-enum { FEWEST_ENTRIES = 8 };
+enum {
+  FEWEST_ENTRIES = 8,
+  /* Shapes seen only once. A growing KV cache makes one for each token, and never returns to it. */
+  MOST_NEWCOMERS = 8,
+};
+
+typedef struct entry {
+  tg_executable *executable;
+  bool has_recurred;
+} entry;
 
 struct tg_shape_cache {
   int count, capacity;
-  tg_executable *entries[TG_MAX_SPECIALISATIONS]; /* the most recently used first */
+  entry entries[TG_MAX_SPECIALISATIONS];               /* the most recently used first */
+  uint64_t misses[TG_MAX_SPECIALISATIONS], miss_count; /* the latest ones' shapes, hashed */
 };
 
 /* One lock for all caches, held only to search and reorder, so that a fork can wait for it. */
@@ -24,7 +35,7 @@ __attribute__((constructor)) static void survive_forks(void) {
 
 static void drop_entries(void *resource) {
   tg_shape_cache *cache = resource;
-  for (int i = 0; i < cache->count; i++) tg_drop_executable(cache->entries[i]);
+  for (int i = 0; i < cache->count; i++) tg_drop_executable(cache->entries[i].executable);
 }
 
 tg_shape_cache *tg_new_shape_cache(tg_scope *scope, const tg_binding *binding) {
@@ -38,8 +49,8 @@ tg_shape_cache *tg_new_shape_cache(tg_scope *scope, const tg_binding *binding) {
 }
 
 /* The inputs' dtypes and ranks are already checked. */
-static bool is_for(const tg_executable *entry, const tg_array *inputs) {
-  const tg_signature *signature = &entry->binding.signature;
+static bool is_for(const tg_executable *executable, const tg_array *inputs) {
+  const tg_signature *signature = &executable->binding.signature;
   for (int i = 0; i < signature->input_count; i++) {
     const tg_shape *shape = &inputs[i].shape;
     if (memcmp(signature->inputs[i].shape.dims, shape->dims, shape->rank * sizeof(int64_t)) != 0)
@@ -49,25 +60,50 @@ static bool is_for(const tg_executable *entry, const tg_array *inputs) {
 }
 
 /* Overwrites entry `at`, and gives the caller a reference. */
-static void put_first(tg_shape_cache *cache, int at, tg_executable *entry) {
-  memmove(cache->entries + 1, cache->entries, at * sizeof(tg_executable *));
-  cache->entries[0] = entry;
-  entry->references++;
+static void put_first(tg_shape_cache *cache, int at, entry first) {
+  memmove(cache->entries + 1, cache->entries, at * sizeof(entry));
+  cache->entries[0] = first;
+  first.executable->references++;
 }
 
 static tg_executable *find(tg_shape_cache *cache, const tg_array *inputs) {
   tg_executable *found = NULL;
   lock();
-  for (int i = 0; i < cache->count && !found; i++)
-    if (is_for(cache->entries[i], inputs)) put_first(cache, i, found = cache->entries[i]);
+  for (int i = 0; i < cache->count && !found; i++) {
+    if (!is_for(cache->entries[i].executable, inputs)) continue;
+    found = cache->entries[i].executable;
+    put_first(cache, i, (entry){found, .has_recurred = true});
+  }
   unlock();
   return found;
 }
 
-static void insert(tg_shape_cache *cache, tg_executable *entry) {
+/* Returns whether the same shapes missed not long ago. */
+static bool note_miss(tg_shape_cache *cache, const tg_signature *signature) {
+  uint64_t hash = 1;
+  for (int i = 0; i < signature->input_count; i++) {
+    const tg_shape *shape = &signature->inputs[i].shape;
+    hash = hash * 31 + tg_hash(shape->dims, shape->rank * sizeof(int64_t));
+  }
+  bool is_known = false;
+  for (int i = 0; i < TG_MAX_SPECIALISATIONS; i++) is_known |= cache->misses[i] == hash;
+  cache->misses[cache->miss_count++ % TG_MAX_SPECIALISATIONS] = hash;
+  return is_known;
+}
+
+/* The place that a new entry takes over, which may be the free one after the last. */
+static int choose_place(const tg_shape_cache *cache) {
+  for (int i = 0, newcomers = 0; i < cache->count; i++)
+    if (!cache->entries[i].has_recurred && ++newcomers == MOST_NEWCOMERS) return i;
+  return (int)tg_min(cache->count, cache->capacity - 1);
+}
+
+static void insert(tg_shape_cache *cache, tg_executable *executable) {
   lock();
-  tg_executable *evicted = cache->count == cache->capacity ? cache->entries[--cache->count] : NULL;
-  put_first(cache, cache->count++, entry);
+  const int at = choose_place(cache);
+  tg_executable *evicted = at < cache->count ? cache->entries[at].executable : NULL;
+  cache->count += !evicted;
+  put_first(cache, at, (entry){executable, note_miss(cache, &executable->binding.signature)});
   unlock();
   tg_drop_executable(evicted);
 }

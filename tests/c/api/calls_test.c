@@ -97,6 +97,28 @@ TEST(shape_cache_is_bounded_and_keeps_the_recently_used) {
   assert_int_equal(tg_memory_in_use(), 0);
 }
 
+static int count_kept(tg_executable *general, int sizes, tg_executable **held) {
+  int kept = 0;
+  for (int i = 0; i < sizes; i++) {
+    tg_executable *again = specialise_for(general, i + 1);
+    kept += again == held[i];
+    tg_executable_release(held[i]);
+    held[i] = again;
+  }
+  return kept;
+}
+
+TEST(shape_cache_keeps_few_shapes_until_they_recur) {
+  tg_executable *general = compile_text(dynamic_program, NULL), *held[40] = {0};
+  assert_int_equal(count_kept(general, 40, held), 0);
+  assert_in_range(count_kept(general, 40, held), 0, 8);
+  assert_int_equal(count_kept(general, 40, held), 40);
+  for (int size = 100; size < 300; size++) tg_executable_release(specialise_for(general, size));
+  assert_int_equal(count_kept(general, 40, held), 40);
+  for (int i = 0; i < 40; i++) tg_executable_release(held[i]);
+  tg_executable_release(general);
+}
+
 static bool always_stop(void) { return true; }
 
 TEST(endless_loop_can_be_interrupted) {
@@ -130,6 +152,7 @@ int main(void) {
       cmocka_unit_test(weights_bind_by_each_form_of_name_and_by_position),
       cmocka_unit_test(wrong_arrays_are_named),
       cmocka_unit_test(shape_cache_is_bounded_and_keeps_the_recently_used),
+      cmocka_unit_test(shape_cache_keeps_few_shapes_until_they_recur),
       cmocka_unit_test(endless_loop_can_be_interrupted),
       cmocka_unit_test(an_input_with_no_data_is_refused),
   };

@@ -1,6 +1,5 @@
-/* A pointwise convolution that only a depthwise one reads is computed inside that one's step, so
- * the largest images of an inverted residual block never leave the cache of the core that made
- * them. */
+/* Products that need never be stored, since only one kernel looks at them. */
+
 #include "plan/finish.h"
 #include "plan/matmul.h"
 #include "schedule/convolution/blocks.h"
@@ -8,6 +7,30 @@
 
 static bool is_whole(const tg_view *view) {
   return !view->offset && tg_view_count(view) * tg_bytes_of(view->dtype) == view->buffer->bytes;
+}
+
+static void remove_from(tg_buffers *buffers, const tg_buffer *buffer) {
+  int kept = 0;
+  TG_EACH(each, *buffers)
+    if (*each != buffer) buffers->items[kept++] = *each;
+  buffers->count = kept;
+}
+
+/* A product of bf16 that its finish rounds to bf16 goes straight to the finish's result. */
+static void skip_wide_product(const tg_placement *p, tg_step *step) {
+  if (step->kind != TG_STEP_MATMUL || !step->finish) return;
+  tg_matmul *m = step->detail;
+  const tg_view *result = &step->finish->result;
+  tg_buffer *product = m->product.buffer;
+  const tg_interval life = p->lives[product->id];
+  if (m->out.dtype == result->dtype || m->left.dtype != result->dtype || !tg_uses_panels(m) ||
+      m->is_swapped || product->kind != TG_BUFFER_TEMPORARY || life.first != life.last)
+    return;
+  m->out.buffer = m->product.buffer = result->buffer;
+  m->out.dtype = m->product.dtype = result->dtype;
+  m->narrows = true;
+  remove_from(&step->reads, product), remove_from(&step->writes, product);
+  step->overlaps.count = 0;
 }
 
 /* Whether kernels alone make `image`, as a matrix of pixels, from frozen weights. */
@@ -48,29 +71,25 @@ static bool can_absorb(const tg_placement *p, const tg_step *producer, const tg_
          tg_can_expand(c, producer->detail) && is_private(p, producer, step);
 }
 
+/* The widest image of an inverted residual block then stays in the cache of the core that made it.
+ */
 static void absorb(tg_placement *p, const tg_step *producer, tg_step *step) {
   tg_convolution *c = step->detail;
   c->depthwise.expansion_finish = producer->finish;
   step->scratch_bytes = tg_block_expansion(c, producer->detail);
   step->flops += producer->flops;
-  tg_buffers reads = {0};
-  for (int i = 0; i < 2; i++)
-    TG_EACH(read, (i ? step : producer)->reads)
-      if (!count_of(p, &producer->writes, *read)) TG_PUSH(p->scope, reads, *read);
-  step->reads = reads;
+  TG_EACH(read, producer->reads) TG_PUSH(p->scope, step->reads, *read);
+  TG_EACH(written, producer->writes) remove_from(&step->reads, *written);
 }
 
-bool tg_absorb_expansions(tg_placement *p, tg_steps *steps) {
-  bool has_changed = false;
+void tg_drop_unstored_products(tg_placement *p, tg_steps *steps) {
   int kept = 0;
   TG_EACH(step, *steps) {
-    TG_EACH_NESTED(nested, *step) has_changed |= tg_absorb_expansions(p, nested);
-    if (kept && can_absorb(p, steps->items[kept - 1], *step)) {
+    TG_EACH_NESTED(nested, *step) tg_drop_unstored_products(p, nested);
+    skip_wide_product(p, *step);
+    if (kept && can_absorb(p, steps->items[kept - 1], *step))
       absorb(p, steps->items[--kept], *step);
-      has_changed = true;
-    }
     steps->items[kept++] = *step;
   }
   steps->count = kept;
-  return has_changed;
 }
