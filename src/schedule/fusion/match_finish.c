@@ -8,6 +8,7 @@ typedef struct matcher {
   const tg_fusion *nest;
   const tg_node *product;
   int column;
+  tg_dtype dtype; /* of the result */
 } matcher;
 
 static bool applies(const tg_node *node, tg_opcode code) {
@@ -26,7 +27,7 @@ static tg_view start_of(const tg_node *load) {
 
 static bool is_column_vector(const matcher *m, const tg_node *node) {
   return node->kind == TG_NODE_LOAD && node->buffer != m->product->buffer &&
-         (node->dtype == TG_F32 || node->dtype == m->product->dtype) &&
+         (node->dtype == TG_F32 || node->dtype == m->dtype) &&
          tg_moving_loops(m->nest, node->map) == tg_loop_bit(m->column) &&
          node->map->step[m->column] == 1;
 }
@@ -52,10 +53,9 @@ static const tg_node *match_affine(const matcher *m, const tg_node *node, tg_aff
   if (plan->scale.buffer && plan->shift.buffer && plan->scale.dtype != plan->shift.dtype)
     return NULL;
   affine->is_narrow = (plan->scale.buffer ? plan->scale : plan->shift).dtype == TG_BF16;
-  return node->kind == TG_NODE_LOAD && node->dtype == m->product->dtype &&
-                 node->map == m->product->map
-             ? node
-             : NULL;
+  const bool is_addend =
+      node->kind == TG_NODE_LOAD && node->dtype == m->dtype && node->map == m->product->map;
+  return node == m->product || is_addend ? node : NULL;
 }
 
 /* If the node applies `code` to a constant that is a number, notes that and gives its other input.
@@ -99,8 +99,8 @@ const tg_finish_plan *tg_match_finish(tg_scheduler *s, const tg_fusion *nest,
   const tg_output *output = &nest->outputs.items[0];
   const tg_node *node = output->node;
   if (nest->outputs.count != 1 || output->address != product->map ||
-      node->dtype != product->dtype || (node->dtype != TG_F32 && node->dtype != TG_BF16) ||
-      column < 0)
+      (product->dtype != node->dtype && product->dtype != TG_F32) ||
+      (node->dtype != TG_F32 && node->dtype != TG_BF16) || column < 0)
     return NULL;
   tg_finish_plan plan = {.result = {.buffer = output->buffer, .dtype = node->dtype}};
   tg_finish *f = &plan.constants;
@@ -112,6 +112,8 @@ const tg_finish_plan *tg_match_finish(tg_scheduler *s, const tg_fusion *nest,
   const bool has_plain_bounds =
       !isnan(f->low) &&
       (!f->has_high || (f->high != 0 && (f->has_low ? f->low : -INFINITY) < f->high));
-  if (!has_plain_bounds || !match_sum(&(matcher){nest, product, column}, node, &plan)) return NULL;
+  if (!has_plain_bounds ||
+      !match_sum(&(matcher){nest, product, column, plan.result.dtype}, node, &plan))
+    return NULL;
   return tg_duplicate(s->scope, &plan, 1, sizeof plan);
 }

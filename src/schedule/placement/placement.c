@@ -138,7 +138,8 @@ void tg_place_buffers(tg_scope *scope, tg_plan *plan) {
   list_window_reads(scope, &plan->steps);
   tg_hoist_steps(&p);
   keep_what_runs_read(&p, find_lives(&p));
-  if (tg_absorb_expansions(&p, &plan->steps)) find_lives(&p);
+  tg_drop_unstored_products(&p, &plan->steps);
+  find_lives(&p);
   tg_merge_buffers(&p);
   give_addresses(&p, find_lives(&p));
   list_steps(scope, &plan->steps, &plan->all_steps);

@@ -104,6 +104,29 @@ TEST(bundles_of_any_size_match_the_reference) {
   }
 }
 
+TEST(wide_sums_are_stored_only_if_something_else_reads_them) {
+  for (int i = 0; i < 8; i++) {
+    trial t = start_trial(
+        scope,
+        FILL(scope,
+             "func.func @main(%x: $X, %w: tensor<$Dx70xbf16>, %b: tensor<70xf32>) -> "
+             "(tensor<$Rx70xbf16>, $Y) {\n"
+             "  %y = stablehlo.dot %x, %w : ($X, tensor<$Dx70xbf16>) -> $Y\n"
+             "  %bias = stablehlo.broadcast_in_dim %b, dims = [1] : (tensor<70xf32>) -> $Y\n"
+             "  %sum = stablehlo.add %y, %bias : $Y\n"
+             "  %narrow = stablehlo.convert %sum : ($Y) -> tensor<$Rx70xbf16>\n"
+             "  %flipped = stablehlo.reverse %$O, dims = [0, 1] : $Y\n"
+             "  return %narrow, %flipped : tensor<$Rx70xbf16>, $Y\n}\n",
+             'R', i & 1 ? "53" : "2", 'D', i & 2 ? "2100" : "9", 'O', i & 4 ? "y" : "bias", 'X',
+             tg_format(scope, "tensor<%dx%dxbf16>", i & 1 ? 53 : 2, i & 2 ? 2100 : 9), 'Y',
+             tg_format(scope, "tensor<%dx70xf32>", i & 1 ? 53 : 2)),
+        -9, 9);
+    expect_reference(&t, "matmul", 0);
+    if (i & 1)
+      assert_int_equal(!strstr(plan_of(&t, (tg_options){0}), "bf16[53, 70], packing"), i >= 4);
+  }
+}
+
 TEST(sums_do_not_depend_on_the_thread_count) {
   static const int shapes[][3] = {{1, 700, 900}, {11, 1100, 300}, {30, 300, 500}, {200, 1100, 130}};
   for (size_t i = 0; i < 2 * TG_COUNT_OF(shapes); i++) {
@@ -153,6 +176,7 @@ int main(void) {
       cmocka_unit_test(small_products_match_the_reference),
       cmocka_unit_test(products_of_several_blocks_match_the_reference),
       cmocka_unit_test(bundles_of_any_size_match_the_reference),
+      cmocka_unit_test(wide_sums_are_stored_only_if_something_else_reads_them),
       cmocka_unit_test(sums_do_not_depend_on_the_thread_count),
       cmocka_unit_test(operands_may_be_strided_and_reversed),
       cmocka_unit_test(padding_lets_no_nan_or_infinity_stray),
