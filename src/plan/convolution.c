@@ -26,6 +26,7 @@ void tg_print_convolution(tg_text *text, const tg_step *step) {
   tg_print(text, ", %s", methods[c->method]);
   if (c->method == TG_CONVOLVE_WINOGRAD)
     tg_print(text, " %dx%d", c->winograd.tile, c->winograd.tile);
+  if (c->depthwise.projection) tg_print(text, ", projected");
   if (!c->depthwise.expansion) return;
   tg_print(text, ", expanded from ");
   tg_print_view(text, &c->depthwise.expansion->left);

@@ -58,14 +58,17 @@ typedef struct tg_planar_blocks {
   int64_t block_inputs, block_outputs;
 } tg_planar_blocks;
 
+/* The step may also do the prepacked products before and after it, whose wide images are then never
+ * stored. With a projection, `out`, the epilogue and the finish are that product's. */
 typedef struct tg_depthwise_blocks {
   tg_depthwise_kernel *kernel;
   int64_t block_lines, block_channels;
-  /* If not NULL, the input is never stored, and the step computes it from this prepacked product.
-   */
-  const struct tg_matmul *expansion;
-  const struct tg_finish_plan *expansion_finish;
-  int64_t band_bytes; /* in scratch, one panel of one band's input */
+  const struct tg_matmul *expansion, *projection;
+  const struct tg_finish_plan *expansion_finish, *window_finish;
+  /* Scratch holds a band for the projection, and from `lines_offset` the expansion's lines, in
+   * places of `band_bytes`. Each panel has two if it `keeps_lines` for the next band. */
+  int64_t lines_offset, band_bytes;
+  bool keeps_lines;
 } tg_depthwise_blocks;
 
 typedef struct tg_stencil_blocks {

@@ -8,9 +8,10 @@ static inline char *tg_address_if_any(const tg_frame *frame, const tg_view *view
   return view->buffer ? tg_view_address(frame, view) : NULL;
 }
 
-/* Fills in `finish` and returns it. */
+/* Fills in `finish` and returns it, or NULL if the plan is. */
 static inline const tg_finish *tg_bind_operands(const tg_finish_plan *plan, const tg_frame *frame,
                                                 tg_finish *finish) {
+  if (!plan) return NULL;
   *finish = plan->constants;
   finish->own.scale = tg_address_if_any(frame, &plan->own.scale);
   finish->own.shift = tg_address_if_any(frame, &plan->own.shift);

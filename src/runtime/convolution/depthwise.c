@@ -1,10 +1,11 @@
-/* A 3x3 depthwise convolution, a band of the output's lines at a time. With an expansion, a task
- * first computes one panel of the band's new input lines into scratch, where the last band's are.
- */
+/* A 3x3 depthwise convolution, in parts: one panel of the channels of one band of the output's
+ * lines. With an expansion, a part first computes its new input lines into scratch, where those of
+ * the band before still are. With a projection, a task has all of a band's parts, and keeps their
+ * output. */
 #include "plan/matmul.h"
 #include "runtime/convolution/convolution.h"
 
-/* A worker's tasks since it last skipped any. Each has a cache line to itself. */
+/* A worker's parts since it last skipped any. Each has a cache line to itself. */
 typedef struct streak {
   _Alignas(TG_ALIGNMENT) int64_t begin;
   int64_t end;
@@ -12,7 +13,8 @@ typedef struct streak {
 
 typedef struct depthwise_run {
   tg_convolution_run run;
-  const tg_finish *expansion_finish;
+  const tg_finish *expansion_finish, *window_finish;
+  int64_t bands, line_unit, panels; /* of one image */
   streak *streaks;
 } depthwise_run;
 
@@ -22,145 +24,191 @@ typedef struct input_lines {
   int64_t first;
 } input_lines;
 
-typedef struct band {
-  int64_t image, number, line, lines, channel, channels;
+typedef struct part {
+  int64_t image, band, line, lines, pixel, channel, channels;
   input_lines earlier, own; /* the first holds those before the second's */
   int64_t pixel_bytes;
-} band;
+} part;
 
-static int64_t band_count(const tg_convolution *c) {
-  return tg_ceil_div(c->y.outputs, c->depthwise.block_lines);
-}
-static int64_t panel_count(const tg_convolution *c) {
-  return tg_ceil_div(c->groups, c->depthwise.block_channels);
+static int64_t first_line(const depthwise_run *shared, int64_t band) {
+  const int64_t lines = shared->run.c->y.outputs, unit = shared->line_unit;
+  return tg_min(lines, tg_ceil_div(lines, unit) * band / shared->bands * unit);
 }
 
-static band locate(const tg_convolution *c, int64_t task) {
-  const tg_depthwise_blocks *d = &c->depthwise;
-  const int64_t strip = task / panel_count(c);
-  band b = {.image = strip / band_count(c),
-            .number = strip % band_count(c),
-            .channel = task % panel_count(c) * d->block_channels};
-  b.line = b.number * d->block_lines, b.lines = tg_min(d->block_lines, c->y.outputs - b.line);
-  b.channels = tg_min(d->block_channels, c->groups - b.channel);
-  return b;
+static part locate(const depthwise_run *shared, int64_t number) {
+  const tg_convolution *c = shared->run.c;
+  part p = {.image = number / shared->panels / shared->bands,
+            .band = number / shared->panels % shared->bands,
+            .channel = number % shared->panels * c->depthwise.block_channels};
+  p.line = first_line(shared, p.band), p.lines = first_line(shared, p.band + 1) - p.line;
+  p.pixel = (p.image * c->y.outputs + p.line) * c->x.outputs;
+  p.channels = tg_min(c->depthwise.block_channels, c->groups - p.channel);
+  return p;
+}
+
+/* A product with one panel of a matmul's packed weights, which fetches the panel after it. */
+static tg_gemm with_panel(const tg_frame *frame, const tg_matmul *m, int64_t column) {
+  const int64_t width = m->kernel->panel_columns, columns = tg_min(width, m->columns - column);
+  const char *weights = tg_view_address(frame, &m->right);
+  return (tg_gemm){.columns = columns,
+                   .depth = m->depth,
+                   .panel = weights + tg_panel_bytes(m->kernel, m->depth, column),
+                   .narrows = m->narrows,
+                   .ahead = weights + tg_panel_bytes(m->kernel, m->depth, column + columns),
+                   .ahead_bytes = tg_panel_bytes(m->kernel, m->depth,
+                                                 tg_min(width, m->columns - column - columns))};
 }
 
 /* Computes the lines from `to->first` up to `end`, but for those that are padding. */
-static void expand(const depthwise_run *shared, const band *b, input_lines *to, int64_t end) {
-  const tg_convolution *c = shared->run.c;
+static void expand(const depthwise_run *shared, const part *p, const input_lines *to, int64_t end) {
+  const tg_convolution_run *run = &shared->run;
+  const tg_convolution *c = run->c;
   const tg_matmul *m = c->depthwise.expansion;
   const int64_t first = tg_max(to->first, 0), lines = tg_min(end, c->y.inputs) - first;
   if (lines <= 0) return;
-  const int64_t row = (b->image * c->y.inputs + first) * c->x.inputs, bytes = shared->run.bytes;
-  const int64_t left_stride = tg_row_stride(&m->left) * bytes;
-  tg_gemm gemm = {.rows = lines * c->x.inputs,
-                  .columns = b->channels,
-                  .depth = m->depth,
-                  .left = tg_view_address(shared->run.frame, &m->left) + row * left_stride,
-                  .left_stride = left_stride,
-                  .left_step = tg_column_stride(&m->left) * bytes,
-                  .panel = tg_view_address(shared->run.frame, &m->right) +
-                           tg_panel_bytes(m->kernel, m->depth, b->channel),
-                  .out = to->data + (first - to->first) * c->x.inputs * b->pixel_bytes,
-                  .out_stride = b->pixel_bytes,
-                  .narrows = m->narrows,
-                  .finish = {shared->expansion_finish, row, b->channel}};
-  if (b->channel + b->channels < c->groups) {
-    gemm.ahead_bytes = tg_panel_bytes(m->kernel, m->depth, b->channels);
-    gemm.ahead = gemm.panel + gemm.ahead_bytes;
-  } else {
-    gemm.ahead_bytes = gemm.rows * left_stride;
-    gemm.ahead = gemm.left + gemm.ahead_bytes;
+  const int64_t row = (p->image * c->y.inputs + first) * c->x.inputs;
+  tg_gemm gemm = with_panel(run->frame, m, p->channel);
+  gemm.rows = lines * c->x.inputs;
+  gemm.left_stride = tg_row_stride(&m->left) * run->bytes;
+  gemm.left_step = tg_column_stride(&m->left) * run->bytes;
+  gemm.left = tg_view_address(run->frame, &m->left) + row * gemm.left_stride;
+  gemm.out = to->data + (first - to->first) * c->x.inputs * p->pixel_bytes;
+  gemm.out_stride = p->pixel_bytes;
+  gemm.finish = (tg_finish_at){shared->expansion_finish, row, p->channel};
+  const tg_matmul *next = c->depthwise.projection;
+  if (!gemm.ahead_bytes && next) {
+    gemm.ahead = tg_view_address(run->frame, &next->right);
+    gemm.ahead_bytes = tg_panel_bytes(next->kernel, next->depth,
+                                      tg_min(next->columns, next->kernel->panel_columns));
   }
   m->kernel->multiply(&gemm);
 }
 
 /* Each panel has two places for its bands' own lines, which it uses in turn. */
-static void expand_band(const depthwise_run *shared, band *b, char *scratch, bool has_earlier) {
+static void expand_part(const depthwise_run *shared, part *p, char *scratch, bool has_earlier) {
   const tg_convolution *c = shared->run.c;
   const tg_depthwise_blocks *d = &c->depthwise;
-  const int64_t top = b->line * c->y.stride - c->y.pad,
-                shared_lines = TG_DEPTHWISE_TAPS - c->y.stride;
-  const int64_t end = top + b->lines * c->y.stride + shared_lines;
-  b->pixel_bytes = b->channels * shared->run.bytes;
-  if (band_count(c) == 1) {
-    b->own = (input_lines){scratch, top};
-    expand(shared, b, &b->own, end);
-    return;
+  const int64_t top = p->line * c->y.stride - c->y.pad, overlap = TG_DEPTHWISE_TAPS - c->y.stride;
+  p->pixel_bytes = p->channels * shared->run.bytes;
+  p->own = (input_lines){scratch, top};
+  if (d->keeps_lines) {
+    scratch += p->channel / d->block_channels * 2 * d->band_bytes;
+    p->own = (input_lines){scratch + p->band % 2 * d->band_bytes, top + overlap};
+    p->earlier = (input_lines){scratch + (p->band + 1) % 2 * d->band_bytes, top};
+    if (has_earlier && p->band)
+      p->earlier.first = p->own.first - (p->line - first_line(shared, p->band - 1)) * c->y.stride;
+    else
+      expand(shared, p, &p->earlier, p->own.first);
   }
-  scratch += b->channel / d->block_channels * 2 * d->band_bytes;
-  b->own = (input_lines){scratch + b->number % 2 * d->band_bytes, top + shared_lines};
-  b->earlier = (input_lines){scratch + (b->number + 1) % 2 * d->band_bytes, top};
-  if (has_earlier && b->number)
-    b->earlier.first = b->own.first - d->block_lines * c->y.stride;
-  else
-    expand(shared, b, &b->earlier, b->own.first);
-  expand(shared, b, &b->own, end);
+  expand(shared, p, &p->own, top + p->lines * c->y.stride + overlap);
 }
 
-static const char *line_at(const tg_convolution *c, const band *b, int64_t y) {
-  const int64_t last = (b->line + b->lines - 1) * c->y.stride - c->y.pad + TG_DEPTHWISE_TAPS - 1;
+static const char *line_at(const tg_convolution *c, const part *p, int64_t y) {
+  const int64_t last = (p->line + p->lines - 1) * c->y.stride - c->y.pad + TG_DEPTHWISE_TAPS - 1;
   if (y < 0 || y >= c->y.inputs || y > last) return NULL;
-  const input_lines *lines = y < b->own.first ? &b->earlier : &b->own;
-  return lines->data + (y - lines->first) * c->x.inputs * b->pixel_bytes;
+  const input_lines *lines = y < p->own.first ? &p->earlier : &p->own;
+  return lines->data + (y - lines->first) * c->x.inputs * p->pixel_bytes;
 }
 
-static void convolve_band(const tg_convolution_run *run, const band *b, int worker) {
-  const tg_convolution *c = run->c;
-  const int64_t pixel = (b->image * c->y.outputs + b->line) * c->x.outputs;
-  tg_depthwise d = {.channels = b->channels,
-                    .from_stride = b->pixel_bytes,
-                    .to_stride = c->groups * run->bytes,
+/* `out` is the band's first pixel. */
+static void convolve_part(const depthwise_run *shared, const part *p, char *out) {
+  const tg_convolution *c = shared->run.c;
+  const int64_t bytes = shared->run.bytes;
+  tg_depthwise d = {.channels = p->channels,
+                    .from_stride = p->pixel_bytes,
+                    .to_stride = c->groups * bytes,
                     .first = -c->x.pad,
                     .width = c->x.inputs,
                     .outputs = c->x.outputs,
-                    .weights = run->weights + b->channel * run->bytes,
-                    .weight_row_stride = c->weights.strides[TG_FILTER_Y] * run->bytes,
-                    .weight_column_stride = c->weights.strides[TG_FILTER_X] * run->bytes,
-                    .finish = {run->finish, 0, b->channel}};
-  for (int64_t done = 0; done < b->lines; done += TG_DEPTHWISE_LINES) {
+                    .weights = shared->run.weights + p->channel * bytes,
+                    .weight_row_stride = c->weights.strides[TG_FILTER_Y] * bytes,
+                    .weight_column_stride = c->weights.strides[TG_FILTER_X] * bytes,
+                    .finish = {shared->window_finish, 0, p->channel}};
+  for (int64_t done = 0; done < p->lines; done += TG_DEPTHWISE_LINES) {
     for (int64_t i = 0; i < TG_DEPTHWISE_INPUT_LINES; i++)
-      d.from[i] = line_at(c, b, (b->line + done) * c->y.stride - c->y.pad + i);
-    d.to[0] = run->out + (pixel + done * c->x.outputs) * d.to_stride + b->channel * run->bytes;
-    d.to[1] = done + 1 < b->lines ? d.to[0] + c->x.outputs * d.to_stride : NULL;
+      d.from[i] = line_at(c, p, (p->line + done) * c->y.stride - c->y.pad + i);
+    d.to[0] = out + done * c->x.outputs * d.to_stride + p->channel * bytes;
+    d.to[1] = done + 1 < p->lines ? d.to[0] + c->x.outputs * d.to_stride : NULL;
     c->depthwise.kernel(&d);
   }
-  tg_finish_block(run, worker,
-                  (tg_output_block){.pixel = pixel,
-                                    .pixels = b->lines * c->x.outputs,
-                                    .channel = b->channel,
-                                    .channels = b->channels});
 }
 
-static void convolve_bands(void *context, int64_t begin, int64_t end, int worker) {
-  const depthwise_run *shared = context;
+static void project(const tg_convolution_run *run, const part *p, const char *band, int worker) {
+  const tg_matmul *m = run->c->depthwise.projection;
+  const int64_t pixels = p->lines * run->c->x.outputs;
+  for (int64_t column = 0; column < m->columns; column += m->kernel->panel_columns) {
+    tg_gemm gemm = with_panel(run->frame, m, column);
+    gemm.rows = pixels, gemm.left = band, gemm.left_stride = m->depth * run->bytes;
+    gemm.out = run->out + (p->pixel * m->columns + column) * run->bytes;
+    gemm.out_stride = m->columns * run->bytes;
+    gemm.finish = (tg_finish_at){run->finish, p->pixel, column};
+    m->kernel->multiply(&gemm);
+  }
+  tg_finish_block(run, worker, (tg_output_block){p->pixel, pixels, 0, 0, m->columns});
+}
+
+static void compute_part(const depthwise_run *shared, part p, int worker, bool has_earlier) {
   const tg_convolution_run *run = &shared->run;
   const tg_convolution *c = run->c;
+  char *scratch = tg_scratch(run->frame, worker);
+  if (c->depthwise.expansion) {
+    expand_part(shared, &p, scratch + c->depthwise.lines_offset, has_earlier);
+  } else {
+    p.own.data = (char *)run->input + p.image * c->input.strides[TG_IMAGE] * run->bytes;
+    p.pixel_bytes = c->groups * run->bytes;
+  }
+  if (c->depthwise.projection) {
+    convolve_part(shared, &p, scratch);
+    if (p.channel + p.channels == c->groups) project(run, &p, scratch, worker);
+  } else {
+    convolve_part(shared, &p, run->out + p.pixel * c->groups * run->bytes);
+    tg_finish_block(run, worker,
+                    (tg_output_block){p.pixel, p.lines * c->x.outputs, 0, p.channel, p.channels});
+  }
+}
+
+static int64_t parts_in_a_task(const depthwise_run *shared) {
+  return shared->run.c->depthwise.projection ? shared->panels : 1;
+}
+
+static void compute_parts(void *context, int64_t begin, int64_t end, int worker) {
+  const depthwise_run *shared = context;
   streak *done = &shared->streaks[worker];
+  begin *= parts_in_a_task(shared), end *= parts_in_a_task(shared);
   if (done->end != begin) done->begin = begin;
   done->end = end;
-  for (int64_t task = begin; task < end; task++) {
-    band b = locate(c, task);
-    if (c->depthwise.expansion) {
-      expand_band(shared, &b, tg_scratch(run->frame, worker), task - panel_count(c) >= done->begin);
-    } else {
-      b.own.data = (char *)run->input + b.image * c->input.strides[TG_IMAGE] * run->bytes;
-      b.pixel_bytes = c->groups * run->bytes;
-    }
-    convolve_band(run, &b, worker);
-  }
+  for (int64_t number = begin; number < end; number++)
+    compute_part(shared, locate(shared, number), worker, number - shared->panels >= done->begin);
+}
+
+/* Threads get equal numbers of bands, of at least two lines. Sums are the same however it is cut.
+ */
+static void cut_into_bands(depthwise_run *shared, int64_t threads) {
+  const tg_convolution *c = shared->run.c;
+  const int64_t lines = c->y.outputs, fewest = tg_ceil_div(lines, c->depthwise.block_lines);
+  shared->bands =
+      fewest == 1 && !c->depthwise.projection
+          ? 1
+          : tg_min(tg_round_up(fewest, threads), tg_ceil_div(lines, TG_DEPTHWISE_LINES));
+  shared->line_unit = shared->bands == threads && lines >= 2 * threads ? 1 : TG_DEPTHWISE_LINES;
 }
 
 void tg_convolve_depthwise(tg_convolution_run *run) {
   const tg_convolution *c = run->c;
+  const tg_depthwise_blocks *d = &c->depthwise;
   streak streaks[TG_MAX_THREADS];
   for (int worker = 0; worker < run->frame->threads; worker++) streaks[worker].end = -1;
-  depthwise_run shared = {*run, .streaks = streaks};
-  if (run->finish && run->finish->addend) shared.run.finish = NULL;
-  tg_finish finish;
-  if (c->depthwise.expansion_finish)
-    shared.expansion_finish = tg_bind_operands(c->depthwise.expansion_finish, run->frame, &finish);
-  tg_parallel_for(run->frame, c->out.dims[TG_IMAGE] * band_count(c) * panel_count(c),
-                  c->nanoseconds, convolve_bands, &shared);
+  if (!d->projection && run->finish && run->finish->addend) run->finish = NULL;
+  tg_finish bound[2];
+  depthwise_run shared = {
+      .run = *run,
+      .expansion_finish = tg_bind_operands(d->expansion_finish, run->frame, &bound[0]),
+      .window_finish =
+          d->projection ? tg_bind_operands(d->window_finish, run->frame, &bound[1]) : run->finish,
+      .panels = tg_ceil_div(c->groups, d->block_channels),
+      .streaks = streaks};
+  cut_into_bands(&shared, run->frame->threads);
+  const int64_t parts = c->input.dims[TG_IMAGE] * shared.bands * shared.panels;
+  tg_parallel_for(run->frame, parts / parts_in_a_task(&shared), c->nanoseconds, compute_parts,
+                  &shared);
 }

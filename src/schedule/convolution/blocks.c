@@ -229,20 +229,36 @@ bool tg_can_expand(const tg_convolution *c, const tg_matmul *expansion) {
          line_bytes * c->y.stride <= PANEL_BYTES;
 }
 
-/* A small image is one band, so that threads share it by channels and compute no line twice. */
-int64_t tg_block_expansion(tg_convolution *c, const tg_matmul *expansion) {
+/* Threads must then share it by bands, and each band computes some of its neighbours' input again.
+ */
+bool tg_can_project(const tg_convolution *c, const tg_matmul *projection) {
+  const tg_matmul *expansion = c->depthwise.expansion;
+  const int64_t weights = c->groups * (projection->columns + (expansion ? expansion->depth : 0));
+  return c->y.outputs >= 12 && weights * element_bytes(c) <= 2 * PANEL_BYTES &&
+         c->x.outputs * c->groups * element_bytes(c) <= PANEL_BYTES / 2;
+}
+
+/* A small image is best one band, so that threads share it by channels and compute no line twice.
+ */
+int64_t tg_block_with_products(tg_convolution *c) {
   tg_depthwise_blocks *d = &c->depthwise;
   const int64_t pixels = c->y.stride * c->x.inputs; /* of the input, for a line of the output */
-  const bool is_one_band = c->y.outputs * pixels <= 256;
-  d->expansion = expansion;
-  d->block_channels = tg_min(c->groups, expansion->kernel->panel_columns);
-  d->block_lines =
-      is_one_band ? c->y.outputs : tg_round_up(tg_ceil_div(96, pixels), TG_DEPTHWISE_LINES);
-  const int64_t lines = d->block_lines * c->y.stride + TG_DEPTHWISE_TAPS - 1;
+  const bool is_one_band = !d->projection && c->y.outputs * pixels <= 256;
+  const int64_t lines = is_one_band
+                            ? c->y.outputs
+                            : tg_ceil_div(96, tg_max(1, d->projection ? c->x.outputs : pixels));
+  d->block_lines = tg_round_up(tg_min(lines, c->y.outputs), TG_DEPTHWISE_LINES);
+  d->lines_offset = 0;
+  if (d->projection)
+    reserve(&d->lines_offset, d->block_lines * c->x.outputs * c->groups * element_bytes(c));
+  if (!d->expansion) return d->lines_offset;
+  d->keeps_lines = !is_one_band;
+  d->block_channels = tg_min(c->groups, d->expansion->kernel->panel_columns);
+  const int64_t input_lines = d->block_lines * c->y.stride + TG_DEPTHWISE_TAPS - 1;
   d->band_bytes =
-      tg_round_up(lines * c->x.inputs * d->block_channels * element_bytes(c), TG_ALIGNMENT);
-  c->nanoseconds += expansion->nanoseconds;
-  return d->band_bytes * (is_one_band ? 1 : 2 * tg_ceil_div(c->groups, d->block_channels));
+      tg_round_up(input_lines * c->x.inputs * d->block_channels * element_bytes(c), TG_ALIGNMENT);
+  return d->lines_offset +
+         d->band_bytes * (is_one_band ? 1 : 2 * tg_ceil_div(c->groups, d->block_channels));
 }
 
 static void choose_stencil(tg_convolution *c, tg_convolution_method method) {

@@ -20,7 +20,9 @@ int64_t tg_block_planes(tg_convolution *c);
 /* False if the window or the type has no kernel of that method. It needs no scratch. */
 bool tg_block_depthwise(tg_convolution *c);
 bool tg_can_expand(const tg_convolution *c, const tg_matmul *expansion);
-int64_t tg_block_expansion(tg_convolution *c, const tg_matmul *expansion);
+bool tg_can_project(const tg_convolution *c, const tg_matmul *projection);
+/* For a depthwise convolution that has been given either. */
+int64_t tg_block_with_products(tg_convolution *c);
 int64_t tg_block_stencil(tg_convolution *c);
 /* Returns -1 if no block is small enough to stage. */
 int64_t tg_block_planar_stencil(tg_convolution *c);

@@ -31,8 +31,9 @@ tg_buffer *tg_storage_of(const tg_placement *p, tg_buffer *buffer);
  */
 void tg_hoist_steps(tg_placement *p);
 
-/* Takes away the f32 sums that a matmul only rounds, and moves a matmul that only a depthwise
- * convolution reads into that step. `lives` must be known, and are stale afterwards. */
+/* Takes away the f32 sums that a matmul only rounds, and makes one step of a depthwise
+ * convolution and the matmuls on either side of it. `lives` must be known, and are stale
+ * afterwards. */
 void tg_drop_unstored_products(tg_placement *p, tg_steps *steps);
 
 /* Makes one buffer of two wherever that saves a copy or memory, and removes the saved copies.

@@ -237,44 +237,58 @@ static void check_random_depthwise(window_trial *t) {
   check_convolution(t, (channels){between(1, 2), between(16, 70), 1, 1}, windows, 2);
 }
 
-static int expansions;
+static const char inverted_residual[] =
+    "%up = stablehlo.slice %w [0:1, 0:1, 0:$I, 0:$G] : ($W) -> tensor<1x1x$Ix$Gx$T>\n"
+    "%down = stablehlo.slice %w [0:1, 0:1, 3:$H, 0:$O] : ($W) -> tensor<1x1x$Gx$Ox$T>\n"
+    "%p = stablehlo.convolution(%x, %up) $N, window = {} {$B = 1} : ($X, tensor<1x1x$Ix$Gx$T>) -> "
+    "$E\n"
+    "%low = stablehlo.constant dense<0.0> : $E\n"
+    "%high = stablehlo.constant dense<6.0> : $E\n"
+    "%raised = stablehlo.maximum %p, %low : $E\n"
+    "%e = stablehlo.minimum %raised, %high : $E\n"
+    "%d = stablehlo.convolution(%e, %v) $N, window = {stride = [$S], pad = [$P]} {$B = $G} : ($E, "
+    "$V) -> $D\n"
+    "%zeros = stablehlo.constant dense<0.0> : $D\n"
+    "%a = stablehlo.$A : $D\n"
+    "%q = stablehlo.convolution(%a, %down) $N, window = {} {$B = 1} : ($D, tensor<1x1x$Gx$Ox$T>) "
+    "-> $Y\n"
+    "%y = stablehlo.$C : $Y";
 
-/* A pointwise convolution and its clamp, which a depthwise one reads. */
-static void check_expanded_depthwise(window_trial *t) {
-  static const char *const consumers[] = {"convert %d", "tanh %d", "maximum %d, %zeros",
-                                          "add %d, %r"};
-  window windows[] = {random_window(one_in(2, 60, 14), true), random_window(30, true)};
-  const int sides = 2, inputs = between(1, 30), wide = 16 * between(1, 9), images = between(1, 2);
+static int expansions, projections;
+
+/* A pointwise convolution, a depthwise one and another pointwise one, with what may come between.
+ */
+static void check_inverted_residual(window_trial *t) {
+  static const char *const activations[] = {"convert %d", "maximum %d, %zeros", "abs %d"};
+  static const char *const endings[] = {"convert %q", "add %q, %r", "abs %q"};
+  window windows[] = {random_window(one_in(3, 14, 50), true), random_window(24, true)};
+  const int sides = 2, inputs = between(1, 30), wide = 16 * between(1, 9),
+            outputs = between(2, one_in(4, 80, 20));
   windows[0].stride = windows[1].stride = between(1, 2), windows[0].low += one_in(8, 5, 0);
   const tg_dtype dtype = one_in(3, TG_BF16, TG_F32);
-  const tg_shape expanded = {dtype, 4, {images, windows[0].input, windows[1].input, wide}};
+  const tg_shape expanded = {dtype, 4, {between(1, 2), windows[0].input, windows[1].input, wide}};
+  const tg_shape filtered = {
+      dtype, 4, {expanded.dims[0], window_count(windows[0]), window_count(windows[1]), wide}};
   t->inputs[IMAGE] = expanded, t->inputs[IMAGE].dims[3] = inputs;
-  t->inputs[ADDEND] = t->result =
-      (tg_shape){dtype, 4, {images, window_count(windows[0]), window_count(windows[1]), wide}};
-  t->inputs[WEIGHTS] = (tg_shape){dtype, 4, {1, 1, inputs, wide}};
+  t->result = filtered, t->result.dims[3] = outputs, t->inputs[ADDEND] = t->result;
+  t->inputs[WEIGHTS] = (tg_shape){dtype, 4, {1, 1, 150, 150}};
   t->inputs[VECTOR] = (tg_shape){dtype, 4, {3, 3, 1, wide}};
   t->freezes = true, t->has_specials = pick(4) == 0, t->roundings = 1;
-  const char *groups = "dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]";
-  write_function(
-      t,
-      FILL(t->scope,
-           "%p = stablehlo.convolution(%x, %w) $N, window = {} {batch_group_count = 1 : i64, "
-           "feature_group_count = 1 : i64} : ($X, $W) -> $E\n"
-           "%low = stablehlo.constant dense<0.0> : $E\n%high = stablehlo.constant dense<6.0> : $E\n"
-           "%raised = stablehlo.maximum %p, %low : $E\n%e = stablehlo.minimum %raised, %high : $E\n"
-           "%d = stablehlo.convolution(%e, %v) $N, window = {stride = [$S], pad = [$P]} "
-           "{batch_group_count = 1 : i64, feature_group_count = $G : i64} : ($E, $V) -> $Y\n"
-           "%zeros = stablehlo.constant dense<0.0> : $Y\n%y = stablehlo.$C : $Y",
-           'N', groups, 'X', type_text(t->scope, &t->inputs[IMAGE]), 'W',
-           type_text(t->scope, &t->inputs[WEIGHTS]), 'E', type_text(t->scope, &expanded), 'V',
-           type_text(t->scope, &t->inputs[VECTOR]), 'Y', type_text(t->scope, &t->result), 'S',
-           LIST(stride), 'P', LIST(low), 'G', tg_format(t->scope, "%d", wide), 'C',
-           consumers[pick(4)]));
+  tg_scope *s = t->scope;
+  write_function(t, FILL(s, inverted_residual, 'N',
+                         "dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]", 'B',
+                         "batch_group_count = 1, feature_group_count", 'T', tg_dtypes[dtype].name,
+                         'I', tg_format(s, "%d", inputs), 'G', tg_format(s, "%d", wide), 'H',
+                         tg_format(s, "%d", wide + 3), 'O', tg_format(s, "%d", outputs), 'X',
+                         type_text(s, &t->inputs[IMAGE]), 'W', type_text(s, &t->inputs[WEIGHTS]),
+                         'V', type_text(s, &t->inputs[VECTOR]), 'E', type_text(s, &expanded), 'D',
+                         type_text(s, &filtered), 'Y', type_text(s, &t->result), 'S', LIST(stride),
+                         'P', LIST(low), 'A', activations[pick(3)], 'C', endings[pick(3)]));
   check(t);
-  const trial planned = start_trial(t->scope, t->text, 0, 1);
+  const trial planned = start_trial(s, t->text, 0, 1);
   const tg_weight weight = {.name = "w", .array = planned.inputs[WEIGHTS]};
-  expansions += !!strstr(plan_of(&planned, (tg_options){.weights = &weight, .weight_count = 1}),
-                         "expanded from");
+  const char *plan = plan_of(&planned, (tg_options){.weights = &weight, .weight_count = 1});
+  expansions += !!strstr(plan, "expanded"), projections += !!strstr(plan, "projected");
 }
 
 /* Long along one of the ways in which work is split into blocks. */
@@ -353,9 +367,10 @@ static void repeat(tg_scope *scope, void (*check_one)(window_trial *), int count
 TEST(convolutions_of_any_form) { repeat(scope, check_random_convolution, 600); }
 TEST(winograd_and_its_fallback) { repeat(scope, check_random_3x3, 50); }
 TEST(depthwise_3x3) { repeat(scope, check_random_depthwise, 120); }
-TEST(depthwise_3x3_with_its_expansion) {
-  repeat(scope, check_expanded_depthwise, 60);
-  assert_in_range(expansions, 30, 60);
+TEST(depthwise_3x3_with_its_neighbours) {
+  repeat(scope, check_inverted_residual, 80);
+  assert_in_range(expansions, 40, 80);
+  assert_in_range(projections, 10, 70);
 }
 TEST(convolutions_of_many_blocks) { repeat(scope, check_large_convolution, 30); }
 TEST(pools_and_their_gradients) { repeat(scope, check_random_pool, 400); }
@@ -394,7 +409,7 @@ int main(void) {
       cmocka_unit_test(convolutions_of_any_form),
       cmocka_unit_test(winograd_and_its_fallback),
       cmocka_unit_test(depthwise_3x3),
-      cmocka_unit_test(depthwise_3x3_with_its_expansion),
+      cmocka_unit_test(depthwise_3x3_with_its_neighbours),
       cmocka_unit_test(convolutions_of_many_blocks),
       cmocka_unit_test(pools_and_their_gradients),
       cmocka_unit_test(ttnn_text_may_hold_what_lowering_never_makes)};
