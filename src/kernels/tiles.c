@@ -57,7 +57,7 @@ static int64_t face_row(int64_t y, int64_t x) {
   return (y / TG_FACE * 2 + x / TG_FACE) * TG_FACE + y % TG_FACE;
 }
 
-void tg_tilize(tg_tile_format format, tg_patch from, uint8_t *tile) {
+void tg_tilize(tg_tile_format format, tg_matrix_patch from, uint8_t *tile) {
   int64_t size = format.element_bytes;
   memset(tile, 0, tg_tile_bytes(format));
   for (int64_t y = 0; y < from.rows; y++)
@@ -70,7 +70,7 @@ void tg_tilize(tg_tile_format format, tg_patch from, uint8_t *tile) {
     }
 }
 
-void tg_untilize(tg_tile_format format, const uint8_t *tile, tg_patch to) {
+void tg_untilize(tg_tile_format format, const uint8_t *tile, tg_matrix_patch to) {
   int64_t size = format.element_bytes;
   for (int64_t y = 0; y < to.rows; y++)
     for (int64_t x = 0; x < to.columns; x += TG_FACE) {

@@ -21,13 +21,13 @@ static inline int64_t tg_tile_bytes(tg_tile_format format) {
 }
 
 /* The part of a row-major matrix that one tile holds. The rest of the tile is zeros. */
-typedef struct tg_patch {
+typedef struct tg_matrix_patch {
   char *data;
   int64_t rows, columns, row_bytes;
-} tg_patch;
+} tg_matrix_patch;
 
-void tg_tilize(tg_tile_format format, tg_patch from, uint8_t *tile);
-void tg_untilize(tg_tile_format format, const uint8_t *tile, tg_patch to);
+void tg_tilize(tg_tile_format format, tg_matrix_patch from, uint8_t *tile);
+void tg_untilize(tg_tile_format format, const uint8_t *tile, tg_matrix_patch to);
 
 struct tg_card_kernels {
   /* From f32 to f32 or bf16, as the packer does: subnormals become zero, and in bf16 ties round

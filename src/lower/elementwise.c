@@ -59,6 +59,10 @@ tg_opcode tg_elementwise_twin(tg_opcode code, tg_dtype dtype) {
   return dtype == TG_I1 && twins[code].logical ? twins[code].logical : twins[code].general;
 }
 
+tg_opcode tg_comparison_twin(const tg_op *compare) {
+  return comparisons[tg_get_int(compare, TG_KEY_COMPARISON_DIRECTION)];
+}
+
 static bool has_kernel(const tg_op *op) {
   if (op->code == TG_OP_SELECT) return true;
   tg_dtype from = tg_operand_type(op, 0)->dtype, to = tg_result_type(op)->dtype;
@@ -89,8 +93,7 @@ static tg_value *compare(tg_builder *b, const tg_op *op, tg_value *x, tg_value *
     x = total_order_key(b, x);
     y = total_order_key(b, y);
   }
-  tg_opcode code = comparisons[tg_get_int(op, TG_KEY_COMPARISON_DIRECTION)];
-  return tg_ttnn_elementwise(b, code, TG_I1, TG_VALUES(x, y));
+  return tg_ttnn_elementwise(b, tg_comparison_twin(op), TG_I1, TG_VALUES(x, y));
 }
 
 static bool is_zero(const tg_value *x) {

@@ -22,8 +22,7 @@ static tg_rule *const rules[TG_OP_COUNT][MAX_RULES] = {
     [TG_OP_REDUCE_WINDOW] = {tg_lower_cumulative, tg_lower_pooling},
     [TG_OP_SELECT_AND_SCATTER] = {tg_lower_select_and_scatter},
     [TG_OP_SORT] = {tg_lower_sort},
-    [TG_OP_CHLO_TOP_K] = {tg_lower_sort},
-    [TG_OP_CUSTOM_CALL] = {tg_lower_sort},
+    [TG_OP_CHLO_TOP_K] = {tg_lower_top_k},
 };
 
 static bool is_movable_tensor(const tg_type *type) {

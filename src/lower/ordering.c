@@ -45,7 +45,7 @@ static tg_op *add_sorting_op(tg_rewriter *r, const tg_op *op, tg_opcode code, in
 }
 
 /* Sorts with other keys or payloads keep their name, and have kernels all the same. */
-static bool lower_plain_sort(tg_rewriter *r, const tg_op *op) {
+bool tg_lower_sort(tg_rewriter *r, const tg_op *op) {
   const tg_type *type = tg_operand_type(op, 0);
   int64_t dim = tg_get_int(op, TG_KEY_DIMENSION);
   if (dim < 0) dim += type->rank;
@@ -60,9 +60,8 @@ static bool lower_plain_sort(tg_rewriter *r, const tg_op *op) {
   return true;
 }
 
-bool tg_lower_sort(tg_rewriter *r, const tg_op *op) {
-  if (op->code == TG_OP_SORT) return lower_plain_sort(r, op);
-  if (op->code != TG_OP_CHLO_TOP_K || !tg_is_computable(tg_result_type(op)->dtype)) return false;
+bool tg_lower_top_k(tg_rewriter *r, const tg_op *op) {
+  if (!tg_is_computable(tg_result_type(op)->dtype)) return false;
   tg_op *top = add_sorting_op(r, op, TG_OP_TTNN_TOPK, tg_result_type(op)->rank - 1);
   tg_set_int(&r->builder, top, TG_KEY_K, tg_get_int(op, TG_KEY_K));
   tg_set_int(&r->builder, top, TG_KEY_LARGEST, true);

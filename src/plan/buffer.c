@@ -14,6 +14,10 @@ bool tg_is_dense(const tg_view *view) {
   return true;
 }
 
+bool tg_is_whole_buffer(const tg_view *view) {
+  return !view->offset && tg_view_count(view) * tg_bytes_of(view->dtype) == view->buffer->bytes;
+}
+
 tg_view tg_permute_view(const tg_view *view, tg_ints permutation) {
   tg_view permuted = *view;
   for (int d = 0; d < view->rank; d++) {
@@ -21,6 +25,12 @@ tg_view tg_permute_view(const tg_view *view, tg_ints permutation) {
     permuted.strides[d] = view->strides[permutation.at[d]];
   }
   return permuted;
+}
+
+tg_view tg_transpose_view(tg_view view) {
+  int64_t order[TG_MAX_RANK];
+  for (int d = 0; d < view.rank; d++) order[d] = d < view.rank - 2 ? d : 2 * view.rank - 3 - d;
+  return tg_permute_view(&view, (tg_ints){order, view.rank});
 }
 
 bool tg_reshape_view(const tg_view *view, tg_ints dims, tg_view *reshaped) {

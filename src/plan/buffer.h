@@ -73,7 +73,11 @@ static inline tg_lines tg_lines_along(tg_ints dims, int dim) {
 tg_view tg_dense_view(tg_buffer *buffer, tg_dtype dtype, tg_ints dims);
 /* Row-major with no gaps, at any offset. */
 bool tg_is_dense(const tg_view *view);
+/* Whether it starts where its buffer does, and has as many bytes. */
+bool tg_is_whole_buffer(const tg_view *view);
 /* Dimension d of the result is dimension permutation[d] of `view`. */
 tg_view tg_permute_view(const tg_view *view, tg_ints permutation);
+/* With the last two dimensions swapped. */
+tg_view tg_transpose_view(tg_view view);
 /* False if strides cannot express the same elements in the shape `dims`. */
 bool tg_reshape_view(const tg_view *view, tg_ints dims, tg_view *reshaped);

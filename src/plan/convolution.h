@@ -99,6 +99,11 @@ typedef struct tg_convolution {
   tg_stencil_blocks stencil;
 } tg_convolution;
 
+/* In all the images. */
+static inline int64_t tg_output_pixels(const tg_convolution *c) {
+  return c->out.dims[TG_IMAGE] * c->y.outputs * c->x.outputs;
+}
+
 /* Channels of weights that are transposed at a time, on their way into panels. */
 enum { TG_STAGED_INPUTS = 16 };
 

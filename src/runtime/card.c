@@ -9,12 +9,12 @@ typedef struct card_job {
   int64_t rows, columns, tile_rows, tile_columns;
 } card_job;
 
-static tg_patch patch_of(const card_job *j, char *data, int64_t tile) {
+static tg_matrix_patch patch_of(const card_job *j, char *data, int64_t tile) {
   int64_t size = tg_bytes_of(j->matrices->dtype), matrix = tile / (j->tile_rows * j->tile_columns);
   int64_t y = tile / j->tile_columns % j->tile_rows * TG_TILE, x = tile % j->tile_columns * TG_TILE;
-  return (tg_patch){data + ((matrix * j->rows + y) * j->columns + x) * size,
-                    tg_min(TG_TILE, j->rows - y), tg_min(TG_TILE, j->columns - x),
-                    j->columns * size};
+  return (tg_matrix_patch){data + ((matrix * j->rows + y) * j->columns + x) * size,
+                           tg_min(TG_TILE, j->rows - y), tg_min(TG_TILE, j->columns - x),
+                           j->columns * size};
 }
 
 static void multiply_tile(const card_job *j, int64_t tile) {

@@ -9,8 +9,8 @@ static inline char *tg_address_if_any(const tg_frame *frame, const tg_view *view
 }
 
 /* Fills in `finish` and returns it, or NULL if the plan is. */
-static inline const tg_finish *tg_bind_operands(const tg_finish_plan *plan, const tg_frame *frame,
-                                                tg_finish *finish) {
+static inline const tg_finish *tg_bind_finish_plan(const tg_finish_plan *plan,
+                                                   const tg_frame *frame, tg_finish *finish) {
   if (!plan) return NULL;
   *finish = plan->constants;
   finish->own.scale = tg_address_if_any(frame, &plan->own.scale);
@@ -28,5 +28,5 @@ static inline const tg_finish *tg_bind_finish(const tg_step *step, const tg_fram
   const tg_finish_plan *plan = step->finish;
   if (!plan || tg_view_address(frame, &plan->result) != tg_view_address(frame, step->product))
     return NULL;
-  return tg_bind_operands(plan, frame, finish);
+  return tg_bind_finish_plan(plan, frame, finish);
 }

@@ -69,13 +69,9 @@ static int choose_rows(const copy_space *space, axis columns) {
 
 /* Past the caches, and sooner for a transpose whose rows would all compete for a few cache sets. */
 static bool is_worth_streaming(const tg_copy *copy, bool transposes) {
-  const int64_t bytes = copy->to.buffer->bytes;
   const bool collides = transposes && copy->to_strides.row * copy->element_bytes % 4096 == 0;
-  return bytes >= (collides     ? 4
-                   : transposes ? 8
-                                : 24)
-                      << 20 &&
-         copy->rows * copy->columns >= TILE_BYTES;
+  const int64_t megabytes = collides ? 4 : transposes ? 8 : 24;
+  return copy->to.buffer->bytes >= megabytes << 20 && copy->rows * copy->columns >= TILE_BYTES;
 }
 
 static void choose_kernel(tg_copy *copy) {
@@ -121,10 +117,6 @@ static void plan_tiles(tg_scope *scope, tg_copy *copy, copy_space space) {
       bytes / (columns.from == 1 && columns.to == 1 ? 60 : 30) + 5.0 * (double)copy->tiles;
 }
 
-static bool is_whole_buffer(const tg_view *view) {
-  return view->offset == 0 && tg_view_count(view) * tg_bytes_of(view->dtype) == view->buffer->bytes;
-}
-
 void tg_add_copy(tg_scheduler *s, const tg_view *to, const tg_view *from) {
   if (!tg_view_count(to) || !tg_bytes_of(to->dtype)) return;
   tg_copy *copy = TG_NEW(tg_plan_scope(s), tg_copy);
@@ -139,7 +131,7 @@ void tg_add_copy(tg_scheduler *s, const tg_view *to, const tg_view *from) {
     plan_tiles(tg_plan_scope(s), copy, space);
   }
   tg_step *step = tg_add_step(s, TG_STEP_COPY, copy);
-  step->is_whole_copy = is_plain && is_whole_buffer(to) && is_whole_buffer(from);
+  step->is_whole_copy = is_plain && tg_is_whole_buffer(to) && tg_is_whole_buffer(from);
   tg_step_reads(s, step, from);
   tg_step_writes(s, step, to);
 }

@@ -3,12 +3,6 @@
 #include "plan/triangular.h"
 #include "schedule/scheduler.h"
 
-static tg_view transposed(tg_view view) {
-  int64_t order[TG_MAX_RANK];
-  for (int d = 0; d < view.rank; d++) order[d] = d < view.rank - 2 ? d : 2 * view.rank - 3 - d;
-  return tg_permute_view(&view, (tg_ints){order, view.rank});
-}
-
 static void reverse(tg_view *view, int dim) {
   view->offset += (view->dims[dim] - 1) * view->strides[dim];
   view->strides[dim] = -view->strides[dim];
@@ -29,7 +23,7 @@ static void add_matrices(tg_scheduler *s, const tg_op *op, tg_triangular *triang
   bool is_transposed = (tg_get_int(op, TG_KEY_TRANSPOSE_A) != TG_NO_TRANSPOSE) ==
                        (bool)tg_get_int(op, TG_KEY_LEFT_SIDE);
   tg_view matrices = tg_operand_view(s, op->operands[0]);
-  triangular->matrices = is_transposed ? transposed(matrices) : matrices;
+  triangular->matrices = is_transposed ? tg_transpose_view(matrices) : matrices;
   triangular->has_unit_diagonal = tg_get_int(op, TG_KEY_UNIT_DIAGONAL);
   if (is_transposed != (bool)tg_get_int(op, TG_KEY_LOWER)) return;
   reverse(&triangular->matrices, matrices.rank - 1);
@@ -43,7 +37,7 @@ bool tg_plan_triangular(tg_scheduler *s, const tg_op *op) {
   bool is_solve = op->code == TG_OP_TRIANGULAR_SOLVE;
   bool is_transposed = is_solve ? !tg_get_int(op, TG_KEY_LEFT_SIDE) : tg_get_int(op, TG_KEY_LOWER);
   tg_view from = tg_operand_view(s, op->operands[is_solve]);
-  if (is_transposed) from = transposed(from);
+  if (is_transposed) from = tg_transpose_view(from);
   tg_view work = is_transposed ? tg_temporary(s, dtype, tg_view_dims(&from))
                                : tg_dense_result(s, op->results[0]);
   tg_add_copy(s, &work, &from);
@@ -54,7 +48,7 @@ bool tg_plan_triangular(tg_scheduler *s, const tg_op *op) {
   if (is_solve) add_matrices(s, op, &triangular);
   add_triangular_step(s, &triangular);
   if (is_transposed) {
-    tg_view result = transposed(tg_result_view(s, op->results[0]));
+    tg_view result = tg_transpose_view(tg_result_view(s, op->results[0]));
     tg_add_copy(s, &result, &work);
   }
   return true;

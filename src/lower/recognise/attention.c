@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-static bool match_scores(const tg_attention *a, tg_value *x, int depth, tg_scores *s);
+static bool match_scores(const tg_attention_match *a, tg_value *x, int depth, tg_scores_match *s);
 
 /* Goes on to an operand of an elementwise op, if it has the op's own shape. */
-static bool match_operand(const tg_attention *a, const tg_value *x, int index, int depth,
-                          tg_scores trial, tg_scores *s) {
+static bool match_operand(const tg_attention_match *a, const tg_value *x, int index, int depth,
+                          tg_scores_match trial, tg_scores_match *s) {
   tg_value *operand = x->op->operands[index];
   if (!tg_types_equal(operand->type, x->type) || !match_scores(a, operand, depth + 1, &trial))
     return false;
@@ -14,22 +14,24 @@ static bool match_operand(const tg_attention *a, const tg_value *x, int index, i
   return true;
 }
 
-static tg_mask mask_at(const tg_value *x, int index, const tg_scores *s) {
+static tg_mask mask_at(const tg_value *x, int index, const tg_scores_match *s) {
   return (tg_mask){x->op->operands[index], x->type, s->order, s->scale};
 }
 
-static bool match_sum(const tg_attention *a, const tg_value *x, int depth, tg_scores *s) {
+static bool match_sum(const tg_attention_match *a, const tg_value *x, int depth,
+                      tg_scores_match *s) {
   for (int side = 0; side < 2 && s->addend_count < TG_MAX_ADDENDS; side++) {
-    tg_scores trial = *s;
+    tg_scores_match trial = *s;
     trial.addends[trial.addend_count++] = mask_at(x, !side, s);
     if (match_operand(a, x, side, depth, trial, s)) return true;
   }
   return false;
 }
 
-static bool match_selection(const tg_attention *a, const tg_value *x, int depth, tg_scores *s) {
+static bool match_selection(const tg_attention_match *a, const tg_value *x, int depth,
+                            tg_scores_match *s) {
   if (s->condition.value || s->addend_count) return false;
-  tg_scores trial = *s;
+  tg_scores_match trial = *s;
   trial.condition = mask_at(x, 0, s);
   trial.fills_if_true = tg_match_number(x->op->operands[1], &trial.fill);
   if (!trial.fills_if_true && !tg_match_number(x->op->operands[2], &trial.fill)) return false;
@@ -38,7 +40,7 @@ static bool match_selection(const tg_attention *a, const tg_value *x, int depth,
 }
 
 /* Walks from the softmax's input back to the first product. */
-static bool match_scores(const tg_attention *a, tg_value *x, int depth, tg_scores *s) {
+static bool match_scores(const tg_attention_match *a, tg_value *x, int depth, tg_scores_match *s) {
   x = tg_skip_reshapes(x, a->dtype);
   if (!x->op || depth == TG_ATTENTION_DEPTH || !x->type->rank ||
       tg_size_from_end(x->type, 1) != a->columns)
@@ -65,7 +67,7 @@ static bool is_position(tg_value *x, int back, int64_t count) {
 }
 
 /* Whether `keep`, or if `negated` its opposite, is row >= column. */
-static bool is_lower_triangle(const tg_attention *a, tg_value *keep, bool negated) {
+static bool is_lower_triangle(const tg_attention_match *a, tg_value *keep, bool negated) {
   for (int depth = 0; depth < TG_ATTENTION_DEPTH && keep->op; depth++) {
     const tg_op *op = keep->op;
     bool row_first = op->code == (negated ? TG_OP_TTNN_LT : TG_OP_TTNN_GE);
@@ -83,7 +85,7 @@ static bool is_lower_triangle(const tg_attention *a, tg_value *keep, bool negate
   return false;
 }
 
-static bool is_causal(const tg_attention *a) {
+static bool is_causal(const tg_attention_match *a) {
   const tg_mask *mask = &a->scores.condition;
   int last = a->order.count - 1;
   return mask->value && last >= 0 && mask->order.dims[last] == a->order.dims[last] &&
@@ -93,7 +95,7 @@ static bool is_causal(const tg_attention *a) {
 }
 
 /* Splits the rows into batches and heads. Heads that share a key may share a matrix too. */
-static bool split_rows(tg_attention *a, int64_t matrices, int64_t matrix_rows) {
+static bool split_rows(tg_attention_match *a, int64_t matrices, int64_t matrix_rows) {
   int count = a->order.count;
   int64_t first = count ? tg_row_order_size(&a->order, 0) : 1;
   int64_t last = count ? tg_row_order_size(&a->order, count - 1) : 1;
@@ -104,7 +106,7 @@ static bool split_rows(tg_attention *a, int64_t matrices, int64_t matrix_rows) {
   return tg_common_rows(&a->order, &a->scores.order) % matrices == 0;
 }
 
-static bool match_probabilities(tg_attention *a) {
+static bool match_probabilities(tg_attention_match *a) {
   tg_value *x = tg_skip_reshapes(a->second->operands[a->side], a->dtype);
   const tg_op *permute = tg_made_by(x, TG_OP_TTNN_PERMUTE);
   tg_softmax_match softmax;
@@ -115,7 +117,7 @@ static bool match_probabilities(tg_attention *a) {
   a->columns = tg_size_from_end(type, 1);
   a->zero_masked_rows = softmax.zero_masked_rows;
   a->order = tg_own_row_order(type);
-  a->scores = (tg_scores){.order = a->order, .scale = 1, .fill = -INFINITY};
+  a->scores = (tg_scores_match){.order = a->order, .scale = 1, .fill = -INFINITY};
   return softmax.dim == type->rank - 1 &&
          (!permute || tg_permute_rows(&a->order, permute, false)) &&
          match_scores(a, softmax.input, 0, &a->scores);
@@ -125,9 +127,9 @@ static int64_t matrix_count(const tg_type *type) {
   return tg_ints_product((tg_ints){type->dims, type->rank - 2});
 }
 
-static bool match_attention(tg_attention *a) {
+static bool match_attention(tg_attention_match *a) {
   if (tg_is_transposed(a->second, a->side) != a->side || !match_probabilities(a)) return false;
-  const tg_scores *s = &a->scores;
+  const tg_scores_match *s = &a->scores;
   const tg_type *scores = tg_result_type(s->product),
                 *weights = tg_operand_type(a->second, a->side);
   int64_t matrices = matrix_count(scores);
@@ -150,7 +152,8 @@ bool tg_recognise_attention(tg_rewriter *r, const tg_op *op) {
   if (left->dtype != type->dtype || !tg_element_count(left) || !tg_element_count(type))
     return false;
   for (int side = 0; side < 2; side++) {
-    tg_attention a = {.r = r, .b = &r->builder, .dtype = type->dtype, .second = op, .side = side};
+    tg_attention_match a = {
+        .r = r, .b = &r->builder, .dtype = type->dtype, .second = op, .side = side};
     tg_value *result = match_attention(&a) ? tg_emit_attention(&a) : NULL;
     if (!result) continue;
     tg_map_value(r, op->results[0], result);

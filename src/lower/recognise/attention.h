@@ -16,7 +16,7 @@ typedef struct tg_mask {
   double scale;         /* what multiplies it afterwards */
 } tg_mask;
 
-typedef struct tg_scores {
+typedef struct tg_scores_match {
   const tg_op *product;
   tg_row_order order; /* of the product */
   double scale;
@@ -25,19 +25,19 @@ typedef struct tg_scores {
   tg_mask condition; /* applied last; its value may be NULL */
   bool fills_if_true;
   double fill;
-} tg_scores;
+} tg_scores_match;
 
-typedef struct tg_attention {
+typedef struct tg_attention_match {
   tg_rewriter *r;
   tg_builder *b;
   tg_dtype dtype;
   const tg_op *second;
   int side; /* which of its operands is the probabilities; on the right they are transposed */
-  tg_scores scores;
+  tg_scores_match scores;
   tg_row_order order;
   int64_t batch, heads, rows, columns;
   bool is_causal, zero_masked_rows;
-} tg_attention;
+} tg_attention_match;
 
 /* Sizes before the first are 1. */
 static inline int64_t tg_size_from_end(const tg_type *type, int back) {
@@ -49,4 +49,4 @@ static inline bool tg_is_transposed(const tg_op *matmul, int side) {
 }
 
 /* What replaces the second product, or NULL if the rows cannot be put in one order. */
-tg_value *tg_emit_attention(const tg_attention *a);
+tg_value *tg_emit_attention(const tg_attention_match *a);

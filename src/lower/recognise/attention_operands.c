@@ -2,7 +2,7 @@
 #include "lower/recognise/attention.h"
 
 /* The new value of `x` without a scale that lies beneath its views, which goes into `scale`. */
-static tg_value *unscaled(const tg_attention *a, tg_value *x, int depth, double *scale) {
+static tg_value *unscaled(const tg_attention_match *a, tg_value *x, int depth, double *scale) {
   if (!x->op || depth == TG_ATTENTION_DEPTH || !tg_is_used_once(a->r, x)) return tg_mapped(a->r, x);
   tg_value *scaled = tg_match_scaled(x, scale);
   if (scaled) return unscaled(a, scaled, depth + 1, scale);
@@ -30,14 +30,14 @@ static tg_value *matrices(tg_builder *b, const tg_op *product, tg_value *x, bool
 }
 
 /* The elements of `x` as [batch, heads, rows, columns], where each head is a matrix of `like`. */
-static tg_value *by_head(const tg_attention *a, tg_value *x, const tg_value *like) {
+static tg_value *by_head(const tg_attention_match *a, tg_value *x, const tg_value *like) {
   int64_t rows = tg_size_from_end(like->type, 2), width = tg_size_from_end(like->type, 1);
   int64_t heads = tg_element_count(x->type) / (a->batch * rows * width);
   return tg_ttnn_reshape(a->b, x, TG_INTS(a->batch, heads, rows, width));
 }
 
 /* A key or a value, with each run of repeated heads given once. */
-static tg_value *distinct_heads(const tg_attention *a, tg_value *x) {
+static tg_value *distinct_heads(const tg_attention_match *a, tg_value *x) {
   tg_value *repeat = tg_skip_reshapes(x, TG_F32), *source = tg_ttnn_unrepeated(repeat);
   int64_t group = tg_element_count(repeat->type) / tg_element_count(source->type), inner = 1;
   int d = repeat->type->rank - 1;
@@ -50,7 +50,7 @@ static tg_value *distinct_heads(const tg_attention *a, tg_value *x) {
 
 /* The mask, made to broadcast to [batch, heads, rows, columns]. Each of those four is a run of its
  * dimensions, and stays 1 if the mask is 1 throughout. */
-static tg_value *in_four_dims(const tg_attention *a, const tg_mask *found) {
+static tg_value *in_four_dims(const tg_attention_match *a, const tg_mask *found) {
   const tg_type *shape = found->shape;
   tg_value *mask = tg_mapped(a->r, found->value);
   mask = tg_reorder_rows(a->b, mask, &shape, &found->order, &a->order);
@@ -75,7 +75,7 @@ static tg_value *in_four_dims(const tg_attention *a, const tg_mask *found) {
   return tg_ttnn_reshape(a->b, mask, (tg_ints){sizes, 4});
 }
 
-static tg_value *additive_mask(const tg_attention *a) {
+static tg_value *additive_mask(const tg_attention_match *a) {
   tg_value *sum = NULL;
   for (int i = 0; i < a->scores.addend_count; i++) {
     const tg_mask *addend = &a->scores.addends[i];
@@ -91,13 +91,13 @@ static tg_value *additive_mask(const tg_attention *a) {
   return sum;
 }
 
-static tg_value *mask_of(const tg_attention *a) {
+static tg_value *mask_of(const tg_attention_match *a) {
   if (!a->scores.condition.value || a->is_causal) return additive_mask(a);
   tg_value *keep = in_four_dims(a, &a->scores.condition);
   return keep && a->scores.fills_if_true ? tg_ttnn_unary(a->b, TG_OP_TTNN_LOGICAL_NOT, keep) : keep;
 }
 
-static tg_value *query_of(const tg_attention *a, double *scale) {
+static tg_value *query_of(const tg_attention_match *a, double *scale) {
   const tg_op *first = a->scores.product;
   tg_value *x =
       matrices(a->b, first, unscaled(a, first->operands[0], 0, scale), tg_is_transposed(first, 0));
@@ -107,7 +107,7 @@ static tg_value *query_of(const tg_attention *a, double *scale) {
   return tg_ttnn_reshape(a->b, x, TG_INTS(a->batch, a->heads, a->rows, tg_size_from_end(shape, 1)));
 }
 
-static tg_value *as_second_product(const tg_attention *a, tg_value *y) {
+static tg_value *as_second_product(const tg_attention_match *a, tg_value *y) {
   const tg_type *type = tg_result_type(a->second);
   if (!a->side) return tg_ttnn_reshape(a->b, y, tg_dims(type));
   int64_t dims[TG_MAX_RANK];
@@ -115,7 +115,7 @@ static tg_value *as_second_product(const tg_attention *a, tg_value *y) {
   return transposed(a->b, tg_ttnn_reshape(a->b, y, (tg_ints){dims, type->rank}));
 }
 
-tg_value *tg_emit_attention(const tg_attention *a) {
+tg_value *tg_emit_attention(const tg_attention_match *a) {
   tg_builder *b = a->b;
   const tg_op *first = a->scores.product;
   double scale = a->scores.scale;

@@ -2,7 +2,8 @@
  * composite at its last piece; the other pieces are then dead. */
 #pragma once
 
-#include "lower/families.h"
+#include "ir/rewrite.h"
+#include "ir/ttnn_builder.h"
 
 tg_rule tg_recognise_activation, tg_recognise_softmax, tg_recognise_norm, tg_recognise_attention;
 tg_rule tg_recognise_transposed_product;

@@ -1,7 +1,7 @@
 /* The order in which a view of a softmax has its rows. */
 #pragma once
 
-#include "lower/families.h"
+#include "ir/ttnn_builder.h"
 
 /* The softmax's dimensions from the slowest to the fastest, without its last or those of size 1. */
 typedef struct tg_row_order {

@@ -4,15 +4,12 @@
 
 /* The TTNN op for a region that only compares its arguments, in order. False if it does more. */
 static bool find_comparison(const tg_block *region, tg_opcode *code) {
-  static const tg_opcode codes[] = {
-      [TG_EQ] = TG_OP_TTNN_EQ, [TG_NE] = TG_OP_TTNN_NE, [TG_GE] = TG_OP_TTNN_GE,
-      [TG_GT] = TG_OP_TTNN_GT, [TG_LE] = TG_OP_TTNN_LE, [TG_LT] = TG_OP_TTNN_LT};
   const tg_op *compare = tg_made_by(region->results.items[0], TG_OP_COMPARE);
   if (!compare || region->ops.count != 1 || compare->operands[0] != region->arguments.items[0] ||
       compare->operands[1] != region->arguments.items[1] ||
       tg_get_int(compare, TG_KEY_COMPARE_TYPE) == TG_COMPARE_TOTALORDER)
     return false;
-  *code = codes[tg_get_int(compare, TG_KEY_COMPARISON_DIRECTION)];
+  *code = tg_comparison_twin(compare);
   return true;
 }
 

@@ -202,9 +202,9 @@ void tg_convolve_depthwise(tg_convolution_run *run) {
   tg_finish bound[2];
   depthwise_run shared = {
       .run = *run,
-      .expansion_finish = tg_bind_operands(d->expansion_finish, run->frame, &bound[0]),
-      .window_finish =
-          d->projection ? tg_bind_operands(d->window_finish, run->frame, &bound[1]) : run->finish,
+      .expansion_finish = tg_bind_finish_plan(d->expansion_finish, run->frame, &bound[0]),
+      .window_finish = d->projection ? tg_bind_finish_plan(d->window_finish, run->frame, &bound[1])
+                                     : run->finish,
       .panels = tg_ceil_div(c->groups, d->block_channels),
       .streaks = streaks};
   cut_into_bands(&shared, run->frame->threads);

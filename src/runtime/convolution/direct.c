@@ -165,19 +165,15 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
   }
 }
 
-static int64_t pixel_count(const tg_convolution *c) {
-  return c->out.dims[TG_IMAGE] * c->y.outputs * c->x.outputs;
-}
-
 static void convolve_blocks(void *context, int64_t begin, int64_t end, int worker) {
   const tg_convolution_run *run = context;
   const tg_convolution *c = run->c;
   const tg_direct_blocks *d = &c->direct;
-  const int64_t panels = panel_count(c), bands = tg_ceil_div(pixel_count(c), d->block_pixels);
+  const int64_t panels = panel_count(c), bands = tg_ceil_div(tg_output_pixels(c), d->block_pixels);
   for (int64_t task = begin, last_pixel = -1; task < end; task++) {
     tg_output_block block = panel_block(c, d->is_panel_major ? task / bands : task % panels);
     block.pixel = (d->is_panel_major ? task % bands : task / panels) * d->block_pixels;
-    block.pixels = tg_min(d->block_pixels, pixel_count(c) - block.pixel);
+    block.pixels = tg_min(d->block_pixels, tg_output_pixels(c) - block.pixel);
     tg_convolve_block(run, block, run->packed ? packed_panel(run, block) : NULL,
                       tg_scratch(run->frame, worker), block.pixel == last_pixel);
     last_pixel = block.pixel;
@@ -187,6 +183,6 @@ static void convolve_blocks(void *context, int64_t begin, int64_t end, int worke
 
 void tg_convolve_directly(tg_convolution_run *run) {
   const tg_convolution *c = run->c;
-  const int64_t tasks = panel_count(c) * tg_ceil_div(pixel_count(c), c->direct.block_pixels);
+  const int64_t tasks = panel_count(c) * tg_ceil_div(tg_output_pixels(c), c->direct.block_pixels);
   tg_parallel_for(run->frame, tasks, c->nanoseconds, convolve_blocks, run);
 }

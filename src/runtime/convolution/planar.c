@@ -40,7 +40,7 @@ static void gather_panel(const tg_convolution_run *run, panel_part part, char *p
   }
 }
 
-static int64_t pixel_count(const tg_convolution *c) { return c->y.outputs * c->x.outputs; }
+static int64_t plane_pixels(const tg_convolution *c) { return c->y.outputs * c->x.outputs; }
 
 static int64_t block_count(const tg_convolution *c) {
   return c->out.dims[TG_IMAGE] * c->groups * tg_ceil_div(c->outputs, c->planar.block_outputs);
@@ -50,15 +50,16 @@ static int64_t block_count(const tg_convolution *c) {
 static int64_t panel_count(const tg_convolution_run *run) {
   const tg_convolution *c = run->c;
   const int64_t threads = run->frame->threads;
-  const int64_t panels = tg_ceil_div(pixel_count(c), c->planar.kernel->panel_columns);
+  const int64_t panels = tg_ceil_div(plane_pixels(c), c->planar.kernel->panel_columns);
   if (block_count(c) % threads == 0 || panels >= 8 * threads) return panels;
-  return tg_min(tg_round_up(panels, threads), tg_ceil_div(pixel_count(c), c->planar.kernel->lanes));
+  return tg_min(tg_round_up(panels, threads),
+                tg_ceil_div(plane_pixels(c), c->planar.kernel->lanes));
 }
 
 /* Whole vectors of pixels are dealt out evenly. */
 static int64_t first_pixel(const tg_convolution *c, int64_t panel, int64_t panels) {
   const int64_t lanes = c->planar.kernel->lanes;
-  return tg_min(tg_ceil_div(pixel_count(c), lanes) * panel / panels * lanes, pixel_count(c));
+  return tg_min(tg_ceil_div(plane_pixels(c), lanes) * panel / panels * lanes, plane_pixels(c));
 }
 
 static void convolve_panel(const tg_convolution_run *run, int64_t image, int64_t group,

@@ -1,5 +1,7 @@
 #include "schedule/convolution/blocks.h"
 
+#include "schedule/parts.h"
+
 #include <math.h>
 
 enum {
@@ -9,17 +11,12 @@ enum {
   CYCLES_PER_NANOSECOND = 4,
 };
 
-/* The size of the fewest even parts of at most about `most`, in whole units. */
-static int64_t even_part(int64_t size, int64_t most, int64_t unit) {
-  return tg_round_up(tg_ceil_div(size, tg_ceil_div(size, tg_max(most, unit))), unit);
-}
-
 /* A block's rows. When tasks are few, an even number of equal ones keeps threads busy to the end.
  */
 static int64_t share_rows(int64_t rows, int64_t most, int64_t panels,
                           const tg_gemm_kernel *kernel) {
   const int64_t blocks = tg_ceil_div(rows, most);
-  if (blocks * panels >= 32) return tg_min(rows, even_part(rows, most, kernel->tile_rows));
+  if (blocks * panels >= 32) return tg_min(rows, tg_even_part(rows, most, kernel->tile_rows));
   return tg_ceil_div(rows, blocks + (blocks * panels % 2 && rows >= 2 * kernel->tile_rows));
 }
 
@@ -30,9 +27,6 @@ static int64_t reserve(int64_t *used, int64_t bytes) {
   return offset;
 }
 
-static int64_t pixel_count(const tg_convolution *c) {
-  return c->out.dims[TG_IMAGE] * c->y.outputs * c->x.outputs;
-}
 static int64_t tap_count(const tg_convolution *c) { return c->y.taps * c->x.taps; }
 static int64_t element_bytes(const tg_convolution *c) { return tg_bytes_of(c->out.dtype); }
 static bool is_past_caches(const tg_convolution *c) {
@@ -54,7 +48,7 @@ static double direct_cycles(const tg_convolution *c, bool is_frozen) {
   const double vectors = steps * vectors_of(kernel, c->outputs);
   /* A panel of one vector waits on loads. */
   const double each = c->outputs > kernel->lanes ? 0.53 : 0.45 + 0.35 * kernel->group;
-  const double cycles = vectors * ((double)pixel_count(c) * each + (is_frozen ? 0 : 4));
+  const double cycles = vectors * ((double)tg_output_pixels(c) * each + (is_frozen ? 0 : 4));
   return with_weights(cycles, vectors * kernel->lanes * kernel->lane_bytes);
 }
 
@@ -103,21 +97,22 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
   tg_direct_blocks *d = &c->direct;
   const tg_gemm_kernel *kernel = d->kernel = tg_gemm_kernel_for(c->out.dtype);
   /* With few pixels, time goes to reading weights, and small blocks are fetched just in time. */
-  const int64_t pixels = pixel_count(c), bytes = element_bytes(c);
+  const int64_t pixels = tg_output_pixels(c), bytes = element_bytes(c);
   const int64_t block_bytes =
       is_packed && pixels <= 24 ? (pixels <= 12 ? 16 : 32) << 10 : PANEL_BYTES;
   const int64_t most = block_bytes / (kernel->panel_columns * bytes);
   d->taps_per_segment = tg_merges_taps(c) ? c->x.taps : 1;
   d->segments = tap_count(c) / d->taps_per_segment, d->depth = c->inputs * d->taps_per_segment;
   d->block_depth = d->depth;
-  d->block_segments = even_part(d->segments, tg_min(MOST_SEGMENTS, most / d->depth), 1);
+  d->block_segments = tg_even_part(d->segments, tg_min(MOST_SEGMENTS, most / d->depth), 1);
   /* Staging transposes all the taps of an input at once. */
   if (!is_packed && tg_stages_filters(c)) d->block_segments = d->segments;
   if (d->taps_per_segment == 1 && (d->block_segments == 1 || !is_packed))
-    d->block_depth = tg_min(d->depth, even_part(d->depth, most / d->block_segments, 16));
+    d->block_depth = tg_min(d->depth, tg_even_part(d->depth, most / d->block_segments, 16));
   d->is_panel_major = tap_count(c) * c->outputs > pixels * c->y.stride * c->x.stride;
-  d->block_pixels = share_rows(pixel_count(c), is_packed ? (d->is_panel_major ? 204 : 96) : 768,
-                               c->groups * tg_ceil_div(c->outputs, kernel->panel_columns), kernel);
+  d->block_pixels =
+      share_rows(tg_output_pixels(c), is_packed ? (d->is_panel_major ? 204 : 96) : 768,
+                 c->groups * tg_ceil_div(c->outputs, kernel->panel_columns), kernel);
 
   int64_t used = 0;
   const int64_t segments = d->block_pixels * d->block_segments;
@@ -133,7 +128,7 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
 }
 
 int64_t tg_block_directly(tg_convolution *c, bool is_frozen, int64_t *packed_bytes) {
-  const bool is_packed = is_frozen || pixel_count(c) > 768;
+  const bool is_packed = is_frozen || tg_output_pixels(c) > 768;
   const int64_t scratch = lay_out_direct(c, is_packed);
   const tg_direct_blocks *d = &c->direct;
   *packed_bytes =
@@ -161,8 +156,8 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
   const int64_t widest = is_packed                          ? kernel->panel_columns
                          : tiles <= 16 || c->outputs <= 128 ? 32
                                                             : 48;
-  w->block_outputs = even_part(c->outputs, tg_min(widest, kernel->panel_columns), kernel->lanes);
-  w->block_inputs = even_part(c->inputs, is_packed ? 128 : 48, 16);
+  w->block_outputs = tg_even_part(c->outputs, tg_min(widest, kernel->panel_columns), kernel->lanes);
+  w->block_inputs = tg_even_part(c->inputs, is_packed ? 128 : 48, 16);
   const int64_t most_tiles = !is_packed ? 66 : filter_bytes > 3 << 20 ? 48 : 30;
   w->block_tiles = share_rows(tiles, most_tiles, tg_ceil_div(c->outputs, w->block_outputs), kernel);
   w->fetches_images = is_past_caches(c);
@@ -196,10 +191,10 @@ int64_t tg_block_planes(tg_convolution *c) {
   const tg_gemm_kernel *kernel = p->kernel = tg_gemm_kernel_for(c->out.dtype);
   const int64_t panels = tg_ceil_div(c->y.outputs * c->x.outputs, kernel->panel_columns);
   choose_copies(c, &p->gather, &p->fill);
-  p->block_inputs = even_part(c->inputs, 512 / tap_count(c), 1);
+  p->block_inputs = tg_even_part(c->inputs, 512 / tap_count(c), 1);
   /* Each block of outputs gathers its panel again, so blocks are small only if panels are few. */
   const int64_t least = panels < 2 ? tg_clamp(c->outputs / 2, 96, 256) : 384;
-  p->block_outputs = even_part(
+  p->block_outputs = tg_even_part(
       c->outputs, panels < 16 ? tg_max(least, c->outputs * panels / 16) : 2048, kernel->tile_rows);
   c->method = TG_CONVOLVE_PLANAR, c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
   return tg_panel_bytes(kernel, p->block_inputs * tap_count(c), kernel->panel_columns);
@@ -271,7 +266,7 @@ int64_t tg_block_stencil(tg_convolution *c) {
   tg_stencil_blocks *s = &c->stencil;
   const int64_t pixels = tg_max(32, (32 << 10) / (c->groups * c->inputs * element_bytes(c)));
   choose_stencil(c, TG_CONVOLVE_STENCIL);
-  s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, pixels, 4));
+  s->block_columns = tg_min(c->x.outputs, tg_even_part(c->x.outputs, pixels, 4));
   s->fetches = is_past_caches(c);
   s->block_rows = tap_count(c) > 100 ? 1 : tg_max(1, pixels / c->x.outputs);
   const int64_t inside = tg_min(c->y.taps, c->y.inputs) * tg_min(c->x.taps, c->x.inputs);
@@ -285,12 +280,13 @@ int64_t tg_block_planar_stencil(tg_convolution *c) {
   const double height = (double)(c->y.taps - 1) * (double)c->y.dilation + 8 * (double)c->y.stride;
   const double width = (double)(c->x.taps - 1) * (double)c->x.dilation + 256 * (double)c->x.stride;
   if (height * width * (double)(c->inputs * bytes) > 16 << 20) return -1;
-  s->block_columns = tg_min(c->x.outputs, even_part(c->x.outputs, c->inputs > 4 ? 128 : 256, 32));
+  s->block_columns =
+      tg_min(c->x.outputs, tg_even_part(c->x.outputs, c->inputs > 4 ? 128 : 256, 32));
   s->pitch = tg_round_up(s->block_columns + (c->x.taps - 1) * c->x.dilation / c->x.stride,
                          TG_ALIGNMENT / bytes);
   const int64_t row_bytes = c->inputs * c->x.stride * s->pitch * bytes;
-  s->block_rows =
-      tg_min(c->y.outputs, even_part(c->y.outputs, tg_max(8, most / row_bytes / c->y.stride), 4));
+  s->block_rows = tg_min(c->y.outputs,
+                         tg_even_part(c->y.outputs, tg_max(8, most / row_bytes / c->y.stride), 4));
   s->staged_rows = (s->block_rows - 1) * c->y.stride + (c->y.taps - 1) * c->y.dilation + 1;
   s->padding_bits = s->kind == TG_STENCIL_MAX ? tg_encode_float(c->out.dtype, -INFINITY) : 0;
   choose_copies(c, &s->gather, &s->fill);

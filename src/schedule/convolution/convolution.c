@@ -113,11 +113,12 @@ static tg_step *add_product(tg_scheduler *s, tg_convolution *c, bool is_frozen) 
   return add_step(s, c, scratch_bytes);
 }
 
+static bool maps_one_to_one(const tg_slide *slide) {
+  return slide->taps <= 1 && slide->stride <= 1 && !slide->pad && slide->outputs == slide->inputs;
+}
+
 static bool is_pointwise(const tg_convolution *c) {
-  for (const tg_slide *slide = &c->y; slide; slide = slide == &c->y ? &c->x : NULL)
-    if (slide->taps > 1 || slide->stride > 1 || slide->pad || slide->outputs != slide->inputs)
-      return false;
-  return c->groups == 1;
+  return maps_one_to_one(&c->y) && maps_one_to_one(&c->x) && c->groups == 1;
 }
 
 /* Its input and its output are dense. With `is_result`, the output may be given an epilogue. */

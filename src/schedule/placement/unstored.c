@@ -5,10 +5,6 @@
 #include "schedule/convolution/blocks.h"
 #include "schedule/placement/placement.h"
 
-static bool is_whole(const tg_view *view) {
-  return !view->offset && tg_view_count(view) * tg_bytes_of(view->dtype) == view->buffer->bytes;
-}
-
 static void remove_from(tg_buffers *buffers, const tg_buffer *buffer) {
   int kept = 0;
   TG_EACH(each, *buffers)
@@ -51,8 +47,9 @@ static bool makes_image(const tg_step *step, const tg_view *image) {
   if (!step->product || (step->epilogue && !step->finish)) return false;
   const tg_view *result = step->finish ? &step->finish->result : step->product;
   return result->buffer == image->buffer && result->dtype == step->product->dtype &&
-         image->dtype == result->dtype && is_whole(step->product) && is_whole(image) &&
-         tg_is_dense(image) && tg_view_count(step->product) == tg_view_count(image);
+         image->dtype == result->dtype && tg_is_whole_buffer(step->product) &&
+         tg_is_whole_buffer(image) && tg_is_dense(image) &&
+         tg_view_count(step->product) == tg_view_count(image);
 }
 
 static int count_of(const tg_placement *p, const tg_buffers *buffers, const tg_buffer *buffer) {

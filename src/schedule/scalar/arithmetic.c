@@ -166,7 +166,7 @@ static int64_t broadcast_index(const tg_type *operand, const tg_type *result, in
 /* Which operand of an add or a subtract is a product that was put off, or -1. */
 static int waiting_product(tg_translator *t, const tg_op *op) {
   for (int i = 0; i < 2 && (op->code == TG_OP_TTNN_ADD || op->code == TG_OP_TTNN_SUBTRACT); i++) {
-    const tg_place *place = tg_place_of(t, op->operands[i]);
+    const tg_scalar_place *place = tg_place_of(t, op->operands[i]);
     if (!place->cells && !place->memory &&
         tg_element_count(tg_operand_type(op, i)) == tg_element_count(tg_result_type(op)))
       return i;

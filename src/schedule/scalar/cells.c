@@ -53,12 +53,12 @@ void tg_store_cell(tg_translator *t, tg_dtype dtype, tg_cell address, int64_t of
   tg_add_instruction(t, code, 0, address, tg_constant_cell(t, offset * bytes), cell);
 }
 
-tg_place *tg_place_of(tg_translator *t, const tg_value *value) {
+tg_scalar_place *tg_place_of(tg_translator *t, const tg_value *value) {
   tg_dtype dtype = value->type->dtype;
   bool has_type = dtype == TG_I1 || (tg_is_computable(dtype) && tg_bytes_of(dtype) >= 4);
   if (!has_type || !tg_element_count(value->type)) tg_give_up(t);
   void **slot = tg_map_slot(t->scope, &t->places, &value->id, sizeof value->id);
-  if (!*slot) *slot = TG_NEW(t->scope, tg_place);
+  if (!*slot) *slot = TG_NEW(t->scope, tg_scalar_place);
   return *slot;
 }
 
@@ -69,23 +69,23 @@ static tg_cell *new_list(tg_translator *t, const tg_value *value) {
 
 tg_cell *tg_put_in_cells(tg_translator *t, const tg_value *value) {
   tg_cell *cells = new_list(t, value);
-  *tg_place_of(t, value) = (tg_place){.cells = cells};
+  *tg_place_of(t, value) = (tg_scalar_place){.cells = cells};
   return cells;
 }
 
 void tg_put_in_memory(tg_translator *t, const tg_value *value, tg_memory *memory) {
-  *tg_place_of(t, value) = (tg_place){
+  *tg_place_of(t, value) = (tg_scalar_place){
       NULL, memory, memory->version, tg_dense_view(NULL, value->type->dtype, tg_dims(value->type))};
 }
 
 tg_memory *tg_memory_of(tg_translator *t, const tg_value *value) {
-  const tg_place *place = tg_place_of(t, value);
+  const tg_scalar_place *place = tg_place_of(t, value);
   if (place->memory && place->version != place->memory->version) tg_give_up(t);
   return place->memory;
 }
 
 const tg_cell *tg_cells_of(tg_translator *t, const tg_value *value) {
-  const tg_place *place = tg_place_of(t, value);
+  const tg_scalar_place *place = tg_place_of(t, value);
   const tg_memory *memory = tg_memory_of(t, value);
   if (!memory && !place->cells) tg_translate_elementwise(t, value->op);
   if (!memory) return place->cells;

@@ -121,7 +121,7 @@ static void make_room(tg_translator *t, const tg_value *result, const tg_value *
 static void hand_over(tg_translator *t, const tg_op *op, tg_value *const *values, int first) {
   moves list = {0};
   for (int k = 0; k < op->result_count; k++) {
-    const tg_place *place = tg_place_of(t, op->results[k]);
+    const tg_scalar_place *place = tg_place_of(t, op->results[k]);
     if (place->memory && place->memory != whole_memory_of(t, values[k])) tg_give_up(t);
     const tg_cell *from = place->memory ? NULL : tg_cells_of(t, values[k]);
     for (int64_t i = 0; from && i < tg_element_count(values[k]->type); i++)
@@ -134,7 +134,7 @@ static void hand_over(tg_translator *t, const tg_op *op, tg_value *const *values
 /* Ends the versions that the op's results take over, as its regions may update them. */
 static void renew_memories(tg_translator *t, const tg_op *op) {
   for (int k = 0; k < op->result_count; k++) {
-    tg_place *place = tg_place_of(t, op->results[k]);
+    tg_scalar_place *place = tg_place_of(t, op->results[k]);
     if (place->memory) place->version = place->memory->version = ++t->versions;
   }
 }
@@ -193,7 +193,7 @@ static void translate_branch(tg_translator *t, const tg_op *op) {
 
 static void enter_region(tg_translator *t, const tg_op *loop, const tg_block *region) {
   for (int k = 0; k < loop->result_count; k++) {
-    tg_place place = *tg_place_of(t, loop->results[k]);
+    tg_scalar_place place = *tg_place_of(t, loop->results[k]);
     *tg_place_of(t, region->arguments.items[k]) = place;
   }
   translate_ops(t, region);

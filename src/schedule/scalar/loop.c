@@ -21,7 +21,7 @@ static bool is_small(const tg_value *value) {
 }
 
 static void take_in(tg_translator *t, const tg_value *value) {
-  tg_place *place = tg_place_of(t, value);
+  tg_scalar_place *place = tg_place_of(t, value);
   if (place->cells || place->memory) return;
   if (value->op && tg_role_of(value->op) == TG_SOURCE &&
       tg_element_count(value->type) <= TG_MOST_CELLS_A_VALUE) {
@@ -29,7 +29,7 @@ static void take_in(tg_translator *t, const tg_value *value) {
     return;
   }
   tg_put_in_memory(t, value, add_memory(t, value, NULL));
-  if (is_small(value)) *place = (tg_place){.cells = tg_cells_of(t, value)};
+  if (is_small(value)) *place = (tg_scalar_place){.cells = tg_cells_of(t, value)};
 }
 
 /* One value may begin several that are carried, so each large one is given a stand-in. */

@@ -25,7 +25,7 @@ void tg_translate_source(tg_translator *t, const tg_op *op) {
 
 void tg_translate_view(tg_translator *t, const tg_op *op) {
   const tg_value *operand = op->operands[0];
-  tg_place place = *tg_place_of(t, operand);
+  tg_scalar_place place = *tg_place_of(t, operand);
   if (place.memory && tg_apply_view(op, &place.view)) {
     *tg_place_of(t, op->results[0]) = place;
     return;
@@ -123,7 +123,7 @@ void tg_translate_dynamic_update(tg_translator *t, const tg_op *op) {
   for (int64_t i = 0; i < tg_view_count(&part.view); i++)
     tg_store_cell(t, part.view.dtype, part.address, tg_element_offset(&part.view, i), update[i]);
   if (memory) {
-    tg_place place = *tg_place_of(t, operand);
+    tg_scalar_place place = *tg_place_of(t, operand);
     place.version = memory->version = ++t->versions;
     *tg_place_of(t, op->results[0]) = place;
     return;

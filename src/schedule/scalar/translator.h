@@ -18,12 +18,12 @@ typedef struct tg_memory {
 
 /* Where a value is: in cells, or else in memory. A product that is in neither is put off, as its
  * only user may add to it in the same instruction. */
-typedef struct tg_place {
+typedef struct tg_scalar_place {
   const tg_cell *cells;
   tg_memory *memory;
   int version;
   tg_view view; /* within the memory, and with no buffer */
-} tg_place;
+} tg_scalar_place;
 
 typedef struct tg_translator {
   tg_scheduler *s;
@@ -50,7 +50,7 @@ tg_cell tg_load_cell(tg_translator *t, tg_dtype dtype, tg_cell address, int64_t 
 void tg_store_cell(tg_translator *t, tg_dtype dtype, tg_cell address, int64_t offset, tg_cell cell);
 
 /* Gives up on a type that the machine does not have. */
-tg_place *tg_place_of(tg_translator *t, const tg_value *value);
+tg_scalar_place *tg_place_of(tg_translator *t, const tg_value *value);
 /* Gives the value a list of cells, for the caller to fill in. */
 tg_cell *tg_put_in_cells(tg_translator *t, const tg_value *value);
 void tg_put_in_memory(tg_translator *t, const tg_value *value, tg_memory *memory);
