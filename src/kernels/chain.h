@@ -89,12 +89,12 @@ typedef struct tg_stream {
 } tg_stream;
 
 typedef struct tg_chain {
-  tg_stage
-      *stages; /* the last is END, whose x.offset is the number before it and x.scale the block */
+  /* The last is END, whose x.offset is the number before it and x.scale the block. */
+  tg_stage *stages;
   tg_stream *streams;
   int stream_count;
-  /* Elements at a time. A chain with any 64-bit lanes half fills the accumulator with 32-bit ones.
-   */
+  /* Elements at a time. A chain with any 64-bit lanes fills only half of the accumulator with its
+   * 32-bit ones. */
   int block;
   /* Elements for each call of the first stage. A build without tail calls nests a frame for each
    * stage of each block, so this bounds the stack. */

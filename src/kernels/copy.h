@@ -17,8 +17,8 @@ struct tg_copy_kernels {
    * `columns`: contiguous, broadcast, transposing, reversed, every nth, or general. */
   tg_copy_kernel *(*choose)(int element_bytes, int64_t columns, tg_tile_strides to,
                             tg_tile_strides from);
-  /* The same, for a destination too large to cache. NULL unless it gains by bypassing the caches.
-   */
+  /* The same, for a destination too large to cache. It is NULL unless the copy gains by bypassing
+   * the caches. */
   tg_copy_kernel *(*choose_streaming)(int element_bytes, int64_t columns, tg_tile_strides to,
                                       tg_tile_strides from);
 };

@@ -17,7 +17,6 @@ typedef struct tg_depthwise {
   int64_t first, width, outputs; /* the first tap's pixel, which may be padding; pixels in a line */
   const char *weights;
   int64_t weight_row_stride, weight_column_stride;
-
   tg_finish_at finish; /* with no addend */
 } tg_depthwise;
 

@@ -68,8 +68,6 @@ static inline int64_t saturate(double x) {
   return x >= 0x1p63 ? INT64_MAX : x >= -0x1p63 ? (int64_t)x : x < 0 ? INT64_MIN : 0;
 }
 
-// NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity): one line an
-// op
 int tg_run_scalar_code(const tg_scalar_instruction *code, int at, void *memory, int repeats) {
 #define LABEL(id) &&id,
   static const void *const labels[] = {TG_SCALAR_OPS(LABEL)};

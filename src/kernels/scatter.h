@@ -20,8 +20,8 @@ struct tg_scatter_kernels {
   tg_scatter_kernel *(*combining)(tg_combiner, tg_dtype);
   tg_scatter_kernel *(*replacing)(tg_dtype);
   /* Makes pair i `first` + {indices[i] * step.to, i * step.from}, for contiguous indices of 4 or 8
-   * bytes, and may write TG_SCATTER_LOOKAHEAD more. False unless each index is from 0 to `limit`.
-   */
+   * bytes, and may write TG_SCATTER_LOOKAHEAD more.
+   * False unless each index is from 0 to `limit`. */
   bool (*list_pairs)(const void *indices, int bytes, int64_t count, int64_t limit,
                      tg_scatter_pair first, tg_scatter_pair step, tg_scatter_pair *pairs);
 };

@@ -115,8 +115,7 @@ static inline bool tg_stages_filters(const tg_convolution *c) {
          c->y.taps * c->x.taps <= 256 && tg_has_dense_filters(c);
 }
 
-/* With column weights, a pixel's channels are in the order [input][group], and each input has taps.
- */
+/* With column weights, a pixel's channels are ordered [input][group], and each input has taps. */
 static inline int64_t tg_inputs_as_taps(const tg_convolution *c) {
   return c->stencil.kind == TG_STENCIL_COLUMN_WEIGHTS ? c->inputs : 1;
 }

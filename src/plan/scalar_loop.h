@@ -1,5 +1,4 @@
-/* A scalar loop step runs a whole while, with any loops and branches inside, on the scalar machine.
- */
+/* A scalar loop step runs a while, with any loops and branches inside, on the scalar machine. */
 #pragma once
 
 #include "kernels/scalar.h"

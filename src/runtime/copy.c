@@ -16,8 +16,10 @@ static void copy_tiles(void *context, int64_t begin, int64_t end, TG_UNUSED int 
   int64_t index[TG_MAX_RANK + 2] = {0}, to = 0, from = 0;
   for (int64_t d = last, rest = begin; rest; d--) {
     const tg_copy_loop *loop = &copy->loops[d];
-    index[d] = rest % loop->count, rest /= loop->count;
-    to += index[d] * loop->to_step, from += index[d] * loop->from_step;
+    index[d] = rest % loop->count;
+    rest /= loop->count;
+    to += index[d] * loop->to_step;
+    from += index[d] * loop->from_step;
   }
   for (int64_t tile = begin; tile < end; tile++) {
     copy->kernel(
@@ -27,9 +29,12 @@ static void copy_tiles(void *context, int64_t begin, int64_t end, TG_UNUSED int 
         run->to + to, copy->to_strides, run->from + from, copy->from_strides);
     for (int d = last; d >= 0; d--) {
       const tg_copy_loop *loop = &copy->loops[d];
-      to += loop->to_step, from += loop->from_step;
+      to += loop->to_step;
+      from += loop->from_step;
       if (++index[d] < loop->count) break;
-      to -= loop->count * loop->to_step, from -= loop->count * loop->from_step, index[d] = 0;
+      to -= loop->count * loop->to_step;
+      from -= loop->count * loop->from_step;
+      index[d] = 0;
     }
   }
 }

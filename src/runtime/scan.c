@@ -11,7 +11,9 @@ typedef struct scan_job {
 static tg_scan_tile tile_at(const scan_job *j, int64_t first, int64_t rows, int64_t columns,
                             int64_t row_stride) {
   tg_scan_tile tile = j->scan->tile;
-  tile.rows = rows, tile.columns = columns, tile.row_stride = row_stride;
+  tile.rows = rows;
+  tile.columns = columns;
+  tile.row_stride = row_stride;
   tile.from = j->from + first * tg_bytes_of(tile.dtype);
   tile.to = j->to + first * tg_bytes_of(tile.dtype);
   return tile;
@@ -52,7 +54,8 @@ static void total_pieces(void *context, int64_t begin, int64_t end, TG_UNUSED in
   const scan_job *j = context;
   for (int64_t piece = begin; piece < end; piece++) {
     tg_scan_tile tile = piece_tile(j, piece);
-    tile.to = NULL, tile.carry = tile.identity;
+    tile.to = NULL;
+    tile.carry = tile.identity;
     uint64_t total = j->scan->kernel.along_rows(&tile);
     tg_store_bits(tg_scan_carry_dtype(tile.dtype), j->carries, piece + 1, total);
   }

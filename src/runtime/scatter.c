@@ -23,7 +23,9 @@ static tg_scatter_axis seek(tg_scatter_axis at, const tg_scatter_axes *axes, int
   for (int d = count - 1; d >= 0; place /= axes->items[d--].size) {
     const tg_scatter_axis *axis = &axes->items[d];
     int64_t i = place % axis->size;
-    at.target += i * axis->target, at.update += i * axis->update, at.index += i * axis->index;
+    at.target += i * axis->target;
+    at.update += i * axis->update;
+    at.index += i * axis->index;
   }
   return at;
 }
@@ -38,8 +40,7 @@ typedef struct target_range {
   uint64_t first, size;
 } target_range;
 
-/* Lists the next `at.size` updates on the inner axis, but for those that are dropped or not owned.
- */
+/* Lists the next `at.size` updates on the inner axis, but for those dropped or not owned. */
 TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int term_count,
                              tg_scatter_axis at, target_range owned,
                              tg_scatter_pair *restrict pairs) {
@@ -61,7 +62,9 @@ TG_INLINE int64_t list_pairs(const scatter_job *j, tg_dtype index_dtype, int ter
     }
     pairs[count] = (tg_scatter_pair){(int64_t)target, at.update};
     count += fits & (target - owned.first < owned.size);
-    at.target += inner.target, at.update += inner.update, at.index += inner.index;
+    at.target += inner.target;
+    at.update += inner.update;
+    at.index += inner.index;
   }
   return count;
 }

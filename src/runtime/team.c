@@ -51,7 +51,10 @@ static bool serve(tg_team *team, int worker) {
   for (int64_t spins = 0;; spin(spins++)) {
     const int workers = drain(own, true, worker);
     help_others(team, worker, workers);
-    if (workers) has_helped = true, spins = 0;
+    if (workers) {
+      has_helped = true;
+      spins = 0;
+    }
     if (own->is_dismissed) return has_helped;
   }
 }

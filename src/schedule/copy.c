@@ -43,9 +43,12 @@ static void widen_elements(copy_space *space) {
   if (run.to != 1 || run.from != 1 || (bytes != 2 && bytes != 4 && bytes != 8)) return;
   for (int d = 0; d < space->rank - 1; d++)
     if (space->axes[d].to % run.size || space->axes[d].from % run.size) return;
-  space->rank--, space->bytes = (int)bytes;
-  for (int d = 0; d < space->rank; d++)
-    space->axes[d].to /= run.size, space->axes[d].from /= run.size;
+  space->rank--;
+  space->bytes = (int)bytes;
+  for (int d = 0; d < space->rank; d++) {
+    space->axes[d].to /= run.size;
+    space->axes[d].from /= run.size;
+  }
 }
 
 static axis take_axis(copy_space *space, int at) {
@@ -101,12 +104,15 @@ static tg_copy_loop loop_over(axis a, int64_t tile, int bytes) {
 static void plan_tiles(tg_scope *scope, tg_copy *copy, copy_space space) {
   const axis columns = take_axis(&space, space.rank - 1);
   const axis rows = take_axis(&space, choose_rows(&space, columns));
-  copy->element_bytes = space.bytes, copy->rows = rows.size, copy->columns = columns.size;
+  copy->element_bytes = space.bytes;
+  copy->rows = rows.size;
+  copy->columns = columns.size;
   copy->to_strides = (tg_tile_strides){rows.to, columns.to};
   copy->from_strides = (tg_tile_strides){rows.from, columns.from};
   choose_kernel(copy);
 
-  copy->depth = space.rank + 2, copy->tiles = 1;
+  copy->depth = space.rank + 2;
+  copy->tiles = 1;
   copy->loops = TG_NEW_ARRAY(scope, tg_copy_loop, copy->depth);
   for (int d = 0; d < space.rank; d++) copy->loops[d] = loop_over(space.axes[d], 1, space.bytes);
   copy->loops[space.rank + copy->runs_down] = loop_over(rows, copy->tile_rows, space.bytes);
@@ -120,7 +126,8 @@ static void plan_tiles(tg_scope *scope, tg_copy *copy, copy_space space) {
 void tg_add_copy(tg_scheduler *s, const tg_view *to, const tg_view *from) {
   if (!tg_view_count(to) || !tg_bytes_of(to->dtype)) return;
   tg_copy *copy = TG_NEW(tg_plan_scope(s), tg_copy);
-  copy->to = *to, copy->from = *from;
+  copy->to = *to;
+  copy->from = *from;
   copy_space space = merged_space(to, from);
   const bool is_plain =
       space.rank == 0 || (space.rank == 1 && space.axes[0].to == 1 && space.axes[0].from == 1);

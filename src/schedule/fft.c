@@ -38,7 +38,8 @@ static void find_root(int64_t power, int64_t order, double *re, double *im) {
   double sine, cosine;
   sincos(M_PI_2 * (double)(quarters % order) / (double)order, &sine, &cosine);
   const double turns[] = {cosine, -sine, -cosine, sine, cosine};
-  *re = turns[quarters / order], *im = turns[quarters / order + 1];
+  *re = turns[quarters / order];
+  *im = turns[quarters / order + 1];
 }
 
 /* Stores a root's real part at `index`, and its imaginary part `gap` further on. */
@@ -87,7 +88,8 @@ static tg_fft *add_pass(const fft_planner *p, const tg_view *to, const tg_view *
     for (int32_t stage = 0, digits = k; t->radices[stage]; digits /= t->radices[stage++])
       order[k] = order[k] * t->radices[stage] + digits % t->radices[stage];
   }
-  t->roots = roots, t->order = order;
+  t->roots = roots;
+  t->order = order;
   return fft;
 }
 
@@ -101,7 +103,8 @@ static void add_turns(const fft_planner *p, tg_fft *fft) {
     for (int64_t v = 0; v < vectors; v++)
       store_root(p, turns, 2 * (v * length + k), 1, k * v * lanes, whole);
   }
-  fft->transform.lane_turns = lane_turns, fft->turns = turns;
+  fft->transform.lane_turns = lane_turns;
+  fft->turns = turns;
 }
 
 /* Lines that are long, or too few to fill a vector, are seen as matrices: their columns are
@@ -132,7 +135,8 @@ static void add_untangling(const fft_planner *p, const tg_view *to, const tg_vie
     store_part(p, weights, 2 * k, (1 + im) / 2);
     store_part(p, weights, 2 * k + 1, (p->is_inverse ? re : -re) / 2);
   }
-  fft->lines = lines, fft->weights = weights;
+  fft->lines = lines;
+  fft->weights = weights;
 }
 
 /* Transforms the `count` dimensions before the last. */

@@ -86,8 +86,14 @@ static void add_window(tg_scope *scope, tg_scatter *scatter, const tg_indexing *
 
 static void count_in_parts(tg_scatter *scatter, int parts) {
   scatter->run *= parts;
-  TG_EACH(axis, scatter->apart) axis->target *= parts, axis->update *= parts;
-  TG_EACH(axis, scatter->ordered) axis->target *= parts, axis->update *= parts;
+  TG_EACH(axis, scatter->apart) {
+    axis->target *= parts;
+    axis->update *= parts;
+  }
+  TG_EACH(axis, scatter->ordered) {
+    axis->target *= parts;
+    axis->update *= parts;
+  }
   TG_EACH(term, scatter->terms) term->stride *= parts;
 }
 

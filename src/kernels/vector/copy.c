@@ -57,8 +57,10 @@ static void copy_byte_rows(int64_t rows, int64_t length, char *to, int64_t to_st
 }
 
 TG_INLINE void copy_contiguous(tile t, int bytes) {
-  if (t.to_strides.row == t.columns && t.from_strides.row == t.columns)
-    t.columns *= t.rows, t.rows = 1;
+  if (t.to_strides.row == t.columns && t.from_strides.row == t.columns) {
+    t.columns *= t.rows;
+    t.rows = 1;
+  }
   copy_byte_rows(t.rows, t.columns * bytes, t.to, t.to_strides.row * bytes, t.from,
                  t.from_strides.row * bytes);
 }
@@ -66,13 +68,19 @@ TG_INLINE void copy_contiguous(tile t, int bytes) {
 TG_INLINE vu32 splat_element(const char *from, int bytes) {
   uint64_t wide = 0;
   uint32_t narrow = 0;
-  if (bytes == 8) return memcpy(&wide, from, 8), (vu32)splat_u64(wide);
+  if (bytes == 8) {
+    memcpy(&wide, from, 8);
+    return (vu32)splat_u64(wide);
+  }
   memcpy(&narrow, from, bytes);
   return splat_u32(narrow * (bytes == 1 ? 0x01010101 : bytes == 2 ? 0x00010001 : 1));
 }
 
 TG_INLINE void copy_broadcast(tile t, int bytes) {
-  if (t.to_strides.row == t.columns && t.from_strides.row == 0) t.columns *= t.rows, t.rows = 1;
+  if (t.to_strides.row == t.columns && t.from_strides.row == 0) {
+    t.columns *= t.rows;
+    t.rows = 1;
+  }
   const int64_t length = t.columns * bytes, last = length - VECTOR_BYTES;
   if (last < 0) {
     EACH_ROW(t, bytes) store_part(t.to, splat_element(t.from, bytes), length);
@@ -169,7 +177,8 @@ TG_INLINE void copy_packed_rows(tile t, int bytes) {
     for (; t.rows >= together; t.rows -= together) {
       vu32 v = load_elements(t.from, bytes, (together - 1) * row + row_span);
       store_elements(t.to, permute(v, index), bytes, together * columns);
-      t.from += together * row * bytes, t.to += together * columns * bytes;
+      t.from += together * row * bytes;
+      t.to += together * columns * bytes;
     }
   }
   copy_any(t, bytes);
@@ -230,7 +239,10 @@ TG_INLINE void copy_spread(tile t, int bytes) {
         _mm512_mask_storeu_epi32(t.to + i * n * bytes, places, (__m512i)v);
       }
     }
-    t = rest, t.columns -= whole, t.from += whole * bytes, t.to += whole * n * bytes;
+    t = rest;
+    t.columns -= whole;
+    t.from += whole * bytes;
+    t.to += whole * n * bytes;
   }
 #endif
   copy_any(t, bytes);
@@ -296,7 +308,8 @@ static tg_copy_kernel *choose(int bytes, int64_t columns, tg_tile_strides to,
   const bool is_flipped = columns == 1 || (to.column != 1 && to.row == 1);
   if (is_flipped) {
     /* The number of rows is not known, so adjacent columns are the best guess. */
-    to = flip(to), from = flip(from);
+    to = flip(to);
+    from = flip(from);
     columns = columns > 1 && to.row > 0 ? to.row : INT32_MAX;
   }
   if (bytes == 16) {

@@ -25,7 +25,8 @@ TG_INLINE vf32 load_channels(tg_dtype dtype, const char *from) {
 TG_INLINE void begin_slide(slide *s, const tg_depthwise *d, int64_t at) {
   static const vf32 zeros;
   const int64_t pixel_bytes = d->from_stride;
-  s->pixel = d->first, s->width = d->width;
+  s->pixel = d->first;
+  s->width = d->width;
   EACH_INPUT_LINE(l) {
     s->steps[l] = d->from[l] ? pixel_bytes : 0;
     s->from[l] =
@@ -44,7 +45,6 @@ TG_INLINE void next_column(slide *s) {
   if (TG_LIKELY((uint64_t)s->pixel++ < (uint64_t)s->width)) {
     EACH_INPUT_LINE(l) {
       s->column[l] = load_channels(s->dtype, s->from[l]);
-
       s->from[l] += s->steps[l];
     }
   } else {
@@ -66,7 +66,6 @@ TG_INLINE void convolve_vector(slide *s, const tg_depthwise *d, int64_t channel)
   const int64_t bytes = float_bytes(s->dtype), pixel_bytes = d->to_stride;
   const column_finish finish =
       finish_of_column(d->finish.finish, s->dtype, d->finish.column + channel);
-
   char *const first = d->to[0], *const second = d->to[1];
   begin_slide(s, d, channel * bytes);
   /* The sums of windows that have had one column, and two. */
@@ -80,11 +79,13 @@ TG_INLINE void convolve_vector(slide *s, const tg_depthwise *d, int64_t channel)
   }
   for (int64_t at = channel * bytes, end = d->outputs * pixel_bytes; at < end; at += pixel_bytes) {
     next_column(s);
-    if (s->stride == 2) add_column(s, 1, begun, halfway), next_column(s);
+    if (s->stride == 2) {
+      add_column(s, 1, begun, halfway);
+      next_column(s);
+    }
     add_column(s, 2, halfway, done);
     if (s->stride == 1) add_column(s, 1, begun, halfway);
     add_column(s, 0, NULL, begun);
-
     store_floats(s->dtype, first + at, (vu32)finish_vector(&finish, done[0]), LANES32);
     if (second) store_floats(s->dtype, second + at, (vu32)finish_vector(&finish, done[1]), LANES32);
   }

@@ -5,8 +5,8 @@
 #include "kernels/vector/floats.h"
 #include "kernels/vector/math.h"
 
-/* A block's sums: `rows` of `vectors`, `pitch` apart in `sums`. The last of a row has `last` lanes.
- */
+/* A block's sums: `rows` of `vectors`, `pitch` apart in `sums`. The last vector of a row has `last`
+ * lanes. */
 typedef struct sum_block {
   tg_dtype dtype;
   vf32 *sums;

@@ -144,7 +144,9 @@ typedef struct tile {
 TG_INLINE int64_t rows_per_vector(reduction r) { return is_wide(r) ? LANES64 : LANES32; }
 TG_INLINE void finish_rows(reduction r, tile *t, vu32 results, int64_t rows) {
   store_row_results(r, t->result, results, rows, t->accumulate);
-  t->rows -= rows, t->source += rows * t->stride, t->result += rows * result_bytes(r);
+  t->rows -= rows;
+  t->source += rows * t->stride;
+  t->result += rows * result_bytes(r);
 }
 
 /* Adjacent rows that fit `width` lanes, so that one load takes several. */
@@ -232,7 +234,8 @@ TG_INLINE void reduce_each_column(reduction r, tile t) {
                   t.source + row * t.stride,  t.result,  t.accumulate || row > 0};
     for (; strip.columns >= length(r); strip.columns -= length(r)) {
       reduce_strip(r, strip, length(r), true);
-      strip.source += length(r) * source_bytes(r), strip.result += VECTOR_BYTES;
+      strip.source += length(r) * source_bytes(r);
+      strip.result += VECTOR_BYTES;
     }
     if (strip.columns) reduce_strip(r, strip, strip.columns, false);
   }
@@ -248,7 +251,9 @@ static void reduce_narrow_columns(tg_reduce_kernel *reduce, tg_reduce_kernel *me
   if (long_rows >= 4) {
     reduce(long_rows, long_columns, t.source, long_columns, partial, false);
     merge(together, t.columns, partial, t.columns, t.result, t.accumulate);
-    t.rows %= together, t.source += long_rows * long_columns * source_size, t.accumulate = true;
+    t.rows %= together;
+    t.source += long_rows * long_columns * source_size;
+    t.accumulate = true;
   }
   reduce(t.rows, t.columns, t.source, t.columns, t.result, t.accumulate);
 }

@@ -76,8 +76,8 @@ static tg_scatter_kernel *replacing(tg_dtype dtype) {
   return tg_bytes_of(dtype) == 8 ? REPLACE_I64 : tg_bytes_of(dtype) == 4 ? REPLACE_I32 : REPLACE_I8;
 }
 
-/* Each index goes to the low half of a pair. One of 4 bytes is not sign-extended, and fails anyway.
- */
+/* Each index goes to the low half of a pair. A negative one of 4 bytes is not sign-extended, but is
+ * still past the limit. */
 TG_INLINE vu64 spread_indices(const char *indices, int bytes, int64_t count) {
   const vi32 lane = lane_numbers(), word = lane & 3;
   vu32 v =
@@ -90,7 +90,8 @@ TG_INLINE bool list_pairs_of(const char *indices, int bytes, int64_t count, int6
   enum { PAIRS = LANES64 / 2 };
   vu64 base = {0}, advance = {0}, faults = {0};
   UNROLL for (int i = 0; i < LANES64; i += 2) {
-    base[i] = first.to, base[i + 1] = first.from + i / 2 * step.from,
+    base[i] = first.to;
+    base[i + 1] = first.from + i / 2 * step.from;
     advance[i + 1] = PAIRS * step.from;
   }
   for (int64_t i = 0; i < count; i += PAIRS, base += advance) {

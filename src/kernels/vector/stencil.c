@@ -37,8 +37,7 @@ TG_INLINE vu32 add_tap(variant v, vu32 total, vu32 x, vu32 weight) {
     return is_wide ? (vu32)maximum_f64((vf64)total, (vf64)x)
                    : (vu32)maximum_f32((vf32)total, (vf32)x);
   if (v.kind == TG_STENCIL_AVERAGE) return add(v, total, x);
-  /* Not fusing costs little beside the loads, and it gives the bits that a plain loop does.
-   */
+  /* Not fusing costs little beside the loads, and it gives the bits that a plain loop does. */
   return add(v, total, is_wide ? (vu32)((vf64)x * (vf64)weight) : (vu32)((vf32)x * (vf32)weight));
 }
 
@@ -129,8 +128,10 @@ TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
     if (v.kind == TG_STENCIL_DOT) store_dots(v, s, rows, dots);
     /* A last block that overlaps this one beats two or more single rows. */
     const int64_t left = s->rows - rows, done = left > 1 && left < rows ? left : rows;
-    s->from += done * s->from_stride, s->to += done * s->to_stride;
-    s->finish.row += done, s->rows -= done;
+    s->from += done * s->from_stride;
+    s->to += done * s->to_stride;
+    s->finish.row += done;
+    s->rows -= done;
   }
 }
 

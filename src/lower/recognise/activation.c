@@ -22,8 +22,7 @@ static bool multiply(polynomial a, polynomial b, polynomial *product) {
   return true;
 }
 
-/* `y` as a polynomial in `*x`. If that is NULL, it becomes the first value that is no polynomial.
- */
+/* `y` as a polynomial in `*x`, which if NULL becomes the first value that is no polynomial. */
 static bool multiply_out(tg_value *y, tg_value **x, int depth, polynomial *p) {
   *p = (polynomial){{0}};
   if (tg_match_number(y, &p->c[0])) return true;

@@ -73,7 +73,8 @@ static tg_value *move_outer_part(tg_builder *b, tg_value *x, int from, int64_t o
   insert(&split, from, outer);
   for (int d = 0; d < order.count; d++) order.at[d] = d;
   insert(&order, to, take(&order, from));
-  dims.at[from] /= outer, dims.at[to] *= outer;
+  dims.at[from] /= outer;
+  dims.at[to] *= outer;
   x = tg_ttnn_permute(b, tg_ttnn_reshape(b, x, ints_of(&split)), ints_of(&order));
   return tg_ttnn_reshape(b, x, ints_of(&dims));
 }
@@ -169,7 +170,8 @@ static bool find_arithmetic(const tg_op *op, tg_dtype *dtype) {
 static bool find_windows(const tg_op *op, convolution *c) {
   const tg_ints sides = tg_get_ints(op, TG_KEY_INPUT_SPATIAL_DIMENSIONS);
   bool can_expand = true;
-  c->sides = (int)tg_max(sides.count, 2), c->windows[0] = c->windows[1] = TG_UNIT_WINDOW;
+  c->sides = (int)tg_max(sides.count, 2);
+  c->windows[0] = c->windows[1] = TG_UNIT_WINDOW;
   for (int d = 0; d < sides.count; d++) {
     const tg_window_dim w = c->windows[c->sides - sides.count + d] = tg_window_of(op, d);
     if (!tg_is_modest_window(w)) return false;
@@ -193,7 +195,8 @@ static tg_value *absorb_padding(const tg_op *op, tg_value *image, convolution *c
     if (!widths[0] && !widths[1]) continue;
     if (!tg_ints_contain(sides, d)) return image;
     tg_window_dim *w = &padded.windows[c->sides - sides.count + tg_ints_find(sides, d)];
-    w->pad_low += widths[0], w->pad_high += widths[1];
+    w->pad_low += widths[0];
+    w->pad_high += widths[1];
     if (w->base_dilation > 1 || !tg_is_modest_window(*w)) return image;
   }
   *c = padded;
@@ -205,8 +208,10 @@ static tg_value *in_result_layout(tg_builder *b, const tg_op *op, tg_value *y) {
   const layout l = layout_of(op, type, TG_KEY_OUTPUT_BATCH_DIMENSION,
                              TG_KEY_OUTPUT_FEATURE_DIMENSION, TG_KEY_OUTPUT_SPATIAL_DIMENSIONS);
   shape dims = l.order, inverse = l.order;
-  for (int d = 0; d < l.order.count; d++)
-    dims.at[d] = l.dims.at[l.order.at[d]], inverse.at[l.order.at[d]] = d;
+  for (int d = 0; d < l.order.count; d++) {
+    dims.at[d] = l.dims.at[l.order.at[d]];
+    inverse.at[l.order.at[d]] = d;
+  }
   y = tg_ttnn_permute(b, tg_ttnn_reshape(b, y, ints_of(&dims)), ints_of(&inverse));
   if (tg_is_integer(type->dtype)) y = tg_ttnn_typecast(b, y, TG_I64);
   return tg_ttnn_typecast(b, tg_ttnn_reshape(b, y, tg_dims(type)), type->dtype);

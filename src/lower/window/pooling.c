@@ -60,7 +60,8 @@ static tg_value *pool(tg_builder *b, tg_value *x, int first, int count, const tg
                        TG_VALUES(x), windows, channels);
   tg_set_ints(b, x->op, TG_KEY_KERNEL_SIZE, TG_INTS(windows[0].size, windows[1].size));
   if (kind == TG_REGION_ADD) tg_set_int(b, x->op, TG_KEY_DIVISOR_OVERRIDE, 1);
-  dims[first] = x->type->dims[1], dims[last] = x->type->dims[2];
+  dims[first] = x->type->dims[1];
+  dims[last] = x->type->dims[2];
   if (is_planar) x = tg_ttnn_permute(b, x, TG_INTS(0, 3, 1, 2));
   return tg_ttnn_reshape(b, x, (tg_ints){dims, rank});
 }

@@ -47,9 +47,11 @@ static tg_value *choose_positions(tg_builder *b, tg_value *x, tg_window_dim *win
         stays = test(b, TG_OP_TTNN_LOGICAL_AND, stays, test(b, TG_OP_TTNN_NE, chosen, nowhere));
         stays = test(b, TG_OP_TTNN_LOGICAL_OR, stays, test(b, TG_OP_TTNN_EQ, position, nowhere));
       }
-      value = where(b, stays, best, value), position = where(b, stays, chosen, position);
+      value = where(b, stays, best, value);
+      position = where(b, stays, chosen, position);
     }
-    best = value, chosen = position;
+    best = value;
+    chosen = position;
   } while (tg_next_index(sizes, tap));
   return chosen;
 }

@@ -46,12 +46,14 @@ tg_value *tg_expand_for_window(tg_builder *b, tg_value *x, int dim, tg_window_di
     set_along(b, x->op, TG_KEY_INTERIOR_PADDING, dim, w->base_dilation - 1, 0);
   } else if (w->pad_low || w->pad_high) {
     int64_t padding[TG_MAX_RANK][2] = {0};
-    padding[dim][0] = w->pad_low, padding[dim][1] = w->pad_high;
+    padding[dim][0] = w->pad_low;
+    padding[dim][1] = w->pad_high;
     x = tg_emit(b, TG_OP_TTNN_PAD, type, TG_VALUES(x));
     tg_set_ints(b, x->op, TG_KEY_PADDING, (tg_ints){(const int64_t *)padding, 2 * type->rank});
     tg_set_tensor(b, x->op, TG_KEY_FILL_VALUE, *tg_ttnn_fill_of(filler));
   }
-  w->base_dilation = 1, w->pad_low = w->pad_high = 0;
+  w->base_dilation = 1;
+  w->pad_low = w->pad_high = 0;
   return x;
 }
 
@@ -59,7 +61,8 @@ tg_value *tg_simplify_window(tg_builder *b, tg_value *x, int dim, tg_window_dim 
                              tg_value *filler) {
   const int64_t begin = tg_max(0, -w->pad_low), end = x->type->dims[dim] + tg_min(0, w->pad_high);
   if (w->base_dilation > 1 || begin >= end) return tg_expand_for_window(b, x, dim, w, filler);
-  w->pad_low = tg_max(0, w->pad_low), w->pad_high = tg_max(0, w->pad_high);
+  w->pad_low = tg_max(0, w->pad_low);
+  w->pad_high = tg_max(0, w->pad_high);
   return tg_ttnn_slice(b, x, dim, begin, end);
 }
 

@@ -40,7 +40,8 @@ static part locate(const depthwise_run *shared, int64_t number) {
   part p = {.image = number / shared->panels / shared->bands,
             .band = number / shared->panels % shared->bands,
             .channel = number % shared->panels * c->depthwise.block_channels};
-  p.line = first_line(shared, p.band), p.lines = first_line(shared, p.band + 1) - p.line;
+  p.line = first_line(shared, p.band);
+  p.lines = first_line(shared, p.band + 1) - p.line;
   p.pixel = (p.image * c->y.outputs + p.line) * c->x.outputs;
   p.channels = tg_min(c->depthwise.block_channels, c->groups - p.channel);
   return p;
@@ -138,7 +139,9 @@ static void project(const tg_convolution_run *run, const part *p, const char *ba
   const int64_t pixels = p->lines * run->c->x.outputs;
   for (int64_t column = 0; column < m->columns; column += m->kernel->panel_columns) {
     tg_gemm gemm = with_panel(run->frame, m, column);
-    gemm.rows = pixels, gemm.left = band, gemm.left_stride = m->depth * run->bytes;
+    gemm.rows = pixels;
+    gemm.left = band;
+    gemm.left_stride = m->depth * run->bytes;
     gemm.out = run->out + (p->pixel * m->columns + column) * run->bytes;
     gemm.out_stride = m->columns * run->bytes;
     gemm.finish = (tg_finish_at){run->finish, p->pixel, column};
@@ -174,15 +177,16 @@ static int64_t parts_in_a_task(const depthwise_run *shared) {
 static void compute_parts(void *context, int64_t begin, int64_t end, int worker) {
   const depthwise_run *shared = context;
   streak *done = &shared->streaks[worker];
-  begin *= parts_in_a_task(shared), end *= parts_in_a_task(shared);
+  begin *= parts_in_a_task(shared);
+  end *= parts_in_a_task(shared);
   if (done->end != begin) done->begin = begin;
   done->end = end;
   for (int64_t number = begin; number < end; number++)
     compute_part(shared, locate(shared, number), worker, number - shared->panels >= done->begin);
 }
 
-/* Threads get equal numbers of bands, of at least two lines. Sums are the same however it is cut.
- */
+/* Threads get equal numbers of bands. All but the last have at least two lines, which the next band
+ * reads. Sums are the same however it is cut. */
 static void cut_into_bands(depthwise_run *shared, int64_t threads) {
   const tg_convolution *c = shared->run.c;
   const int64_t lines = c->y.outputs, fewest = tg_ceil_div(lines, c->depthwise.block_lines);

@@ -11,7 +11,10 @@ typedef struct depth_block {
 /* Steps to the next block, from all zeros. False after the last. */
 static bool next_depth_block(const tg_direct_blocks *d, depth_block *block) {
   block->at += block->depth;
-  if (block->at == d->depth) block->segment += block->segments, block->at = 0;
+  if (block->at == d->depth) {
+    block->segment += block->segments;
+    block->at = 0;
+  }
   block->segments = tg_min(d->block_segments, d->segments - block->segment);
   block->depth = tg_min(d->block_depth, d->depth - block->at);
   return block->segments > 0;
@@ -118,10 +121,14 @@ static void point_at_inputs(const tg_convolution_run *run, tg_output_block block
         pointers[i] = scratch + d->zeros;
         if (!has_row || d->taps_per_segment == 1) continue;
         copy_edge(run, edge, row, x + i * c->x.stride);
-        pointers[i] = edge, edge += d->depth * bytes;
+        pointers[i] = edge;
+        edge += d->depth * bytes;
       }
       tap += d->taps_per_segment;
-      if (tap == c->x.taps) tap = 0, y += c->y.dilation;
+      if (tap == c->x.taps) {
+        tap = 0;
+        y += c->y.dilation;
+      }
     }
   }
 }
@@ -148,8 +155,9 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
     const bool is_last =
         part.segment + part.segments == d->segments && part.at + part.depth == d->depth;
     if (!has_pointers) point_at_inputs(run, block, part, scratch);
-    gemm.segments = part.segments, gemm.depth = part.depth;
-    gemm.out = is_last ? out : scratch + d->sums,
+    gemm.segments = part.segments;
+    gemm.depth = part.depth;
+    gemm.out = is_last ? out : scratch + d->sums;
     gemm.out_stride = is_last ? out_stride : sums_stride;
     gemm.narrows = is_last && run->bytes < d->kernel->sum_bytes;
     if (is_last)
@@ -157,7 +165,9 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
           (tg_finish_at){run->finish, block.pixel, block.group * c->outputs + block.channel};
     if (panel) {
       gemm.ahead_bytes = part.segments * tg_panel_bytes(d->kernel, part.depth, block.channels);
-      gemm.panel = panel, gemm.ahead = panel += gemm.ahead_bytes;
+      gemm.panel = panel;
+      panel += gemm.ahead_bytes;
+      gemm.ahead = panel;
     } else {
       pack_block(run, block, part, scratch + d->panel, scratch + d->staging);
     }

@@ -83,7 +83,7 @@ static void convolve_panel(const tg_convolution_run *run, int64_t image, int64_t
     const int64_t inputs = tg_min(p->block_inputs, c->inputs - input);
     gather_panel(run, (panel_part){run->input + offset * bytes, inputs, pixel, gemm.columns},
                  panel);
-    gemm.left = run->weights + filter * gemm.left_stride + input * taps * bytes,
+    gemm.left = run->weights + filter * gemm.left_stride + input * taps * bytes;
     gemm.depth = inputs * taps;
     p->kernel->multiply(&gemm);
   }

@@ -1,5 +1,4 @@
-/* Pooling, and convolution with few outputs in a group, with a row of pixels in a vector's lanes.
- */
+/* Pooling, and convolution with few outputs in a group, with pixels in a vector's lanes. */
 #include "runtime/convolution/convolution.h"
 
 /* Staged elements are in the order [input][row][phase][pitch]. */

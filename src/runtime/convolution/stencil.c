@@ -37,8 +37,8 @@ static void list_taps(const tg_convolution_run *run, int64_t y, int64_t x, tg_ta
       const tg_range inside = i >= rows.begin && i < rows.end ? columns : (tg_range){0, 0};
       for (int64_t j = across.begin; j < across.end; j++) {
         *(j >= inside.begin && j < inside.end ? taps++ : padded++) = tap;
-        tap.from += c->x.dilation * strides[TG_X] * bytes,
-            tap.weight += weights[TG_FILTER_X] * bytes;
+        tap.from += c->x.dilation * strides[TG_X] * bytes;
+        tap.weight += weights[TG_FILTER_X] * bytes;
       }
     }
   }
@@ -63,8 +63,10 @@ static void apply_to_run(const tg_convolution_run *run, int64_t line, int64_t x,
   if (c->stencil.fetches && stencil.tap_count)
     stencil.ahead = taps[stencil.tap_count - 1].from + strides[TG_Y] * bytes;
   /* With no weights to tell channels apart, adjacent pixels are one long row. */
-  if (!run->weights && stencil.from_stride == stencil.to_stride && channels < 32)
-    stencil.columns *= count, stencil.rows = 1;
+  if (!run->weights && stencil.from_stride == stencil.to_stride && channels < 32) {
+    stencil.columns *= count;
+    stencil.rows = 1;
+  }
   if (c->stencil.kind == TG_STENCIL_DOT)
     apply_each_filter(run, stencil);
   else

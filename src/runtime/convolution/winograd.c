@@ -52,13 +52,15 @@ static void transform_inputs(const tg_convolution_run *run, int64_t first, int64
   const tg_winograd_blocks *w = &c->winograd;
   for (int64_t i = 0; i < tiles; i++) {
     tile_place at = place_of(w, first + i);
-    at.y -= c->y.pad, at.x -= c->x.pad;
+    at.y -= c->y.pad;
+    at.x -= c->x.pad;
     tg_patch patch = patch_at(run, &c->input, run->input, at, w->tile + 2);
     float *to = inputs + i * w->block_inputs;
     for (int64_t input = 0; input < c->inputs; input += w->block_inputs) {
       w->transforms.transform_input(&patch, tg_min(w->block_inputs, c->inputs - input), to,
                                     w->input_stride);
-      patch.data += w->block_inputs * run->bytes, to += w->positions * w->input_stride;
+      patch.data += w->block_inputs * run->bytes;
+      to += w->positions * w->input_stride;
     }
   }
 }
@@ -103,7 +105,10 @@ static void fetch_weights(const tg_convolution_run *run, int64_t input, int64_t 
                           int position) {
   const tg_convolution *c = run->c;
   const tg_winograd_blocks *w = &c->winograd;
-  if (input >= c->inputs) input = 0, output += w->block_outputs;
+  if (input >= c->inputs) {
+    input = 0;
+    output += w->block_outputs;
+  }
   const int64_t *strides = c->weights.strides, end = tg_min(output + w->block_outputs, c->outputs);
   const int64_t length = w->block_inputs * strides[TG_FILTER_INPUT] * run->bytes;
   for (int64_t filter = output + position; filter < end; filter += w->positions) {
@@ -155,7 +160,7 @@ static void multiply_positions(const tg_convolution_run *run, int64_t first, int
     const int64_t panel_bytes = tg_panel_bytes(w->kernel, gemm.depth, gemm.columns);
     for (int position = 0; position < w->positions; position++) {
       gemm.panel = (char *)(filters + position * w->filter_stride);
-      gemm.ahead = gemm.panel + w->filter_stride * size,
+      gemm.ahead = gemm.panel + w->filter_stride * size;
       gemm.ahead_bytes = run->packed ? panel_bytes : 0;
       gemm.out = scratch + w->products + position * w->product_stride * size;
       gemm.initial = block ? gemm.out : NULL;
@@ -173,7 +178,8 @@ static void finish_pixels(const tg_convolution_run *run, int worker, tg_output_b
   const int64_t most = run->c->direct.block_pixels;
   for (int64_t done = 0; !is_finite && done < block.pixels; done += most) {
     tg_output_block part = block;
-    part.pixel += done, part.pixels = tg_min(most, block.pixels - done);
+    part.pixel += done;
+    part.pixels = tg_min(most, block.pixels - done);
     tg_convolve_block(run, part, NULL, tg_scratch(run->frame, worker), false);
   }
   tg_finish_block(run, worker, block);
@@ -191,12 +197,15 @@ static void write_tiles(const tg_convolution_run *run, int worker, tile_place at
   bool is_finite = true;
   for (int64_t i = 0; i < tiles; i++, at.x += w->tile, products += w->block_outputs) {
     tg_patch tile = patch_at(run, &c->out, run->out + output * run->bytes, at, w->tile);
-    tile.finish = (tg_finish_at){run->finish, block.pixel + i * w->tile, output},
+    tile.finish = (tg_finish_at){run->finish, block.pixel + i * w->tile, output};
     tile.image_width = c->x.outputs;
     is_finite &= w->transforms.transform_output(&tile, block.channels, products, w->product_stride);
   }
   int64_t lines = tg_min(w->tile, c->y.outputs - at.y);
-  if (block.pixels == c->x.outputs) block.pixels *= lines, lines = 1;
+  if (block.pixels == c->x.outputs) {
+    block.pixels *= lines;
+    lines = 1;
+  }
   for (; lines; lines--, block.pixel += c->x.outputs) finish_pixels(run, worker, block, is_finite);
 }
 

@@ -11,8 +11,7 @@ enum {
   CYCLES_PER_NANOSECOND = 4,
 };
 
-/* A block's rows. When tasks are few, an even number of equal ones keeps threads busy to the end.
- */
+/* A block's rows. When tasks are few, an even number of equal ones keeps all threads busy. */
 static int64_t share_rows(int64_t rows, int64_t most, int64_t panels,
                           const tg_gemm_kernel *kernel) {
   const int64_t blocks = tg_ceil_div(rows, most);
@@ -102,7 +101,8 @@ static int64_t lay_out_direct(tg_convolution *c, bool is_packed) {
       is_packed && pixels <= 24 ? (pixels <= 12 ? 16 : 32) << 10 : PANEL_BYTES;
   const int64_t most = block_bytes / (kernel->panel_columns * bytes);
   d->taps_per_segment = tg_merges_taps(c) ? c->x.taps : 1;
-  d->segments = tap_count(c) / d->taps_per_segment, d->depth = c->inputs * d->taps_per_segment;
+  d->segments = tap_count(c) / d->taps_per_segment;
+  d->depth = c->inputs * d->taps_per_segment;
   d->block_depth = d->depth;
   d->block_segments = tg_even_part(d->segments, tg_min(MOST_SEGMENTS, most / d->depth), 1);
   /* Staging transposes all the taps of an input at once. */
@@ -146,7 +146,8 @@ int64_t tg_block_winograd(tg_convolution *c, int tile, bool is_frozen, int64_t *
   const tg_gemm_kernel *kernel = w->kernel = tg_gemm_kernel_for(TG_F32);
   const int64_t tiles = tile_count(c, tile), size = sizeof(float);
   w->transforms = TG_KERNELS(tg_winograd_kernels)->choose(tile, c->out.dtype);
-  w->tile = tile, w->positions = (tile + 2) * (tile + 2);
+  w->tile = tile;
+  w->positions = (tile + 2) * (tile + 2);
   w->tiles_down = tg_ceil_div(c->y.outputs, tile);
   w->tiles_across = tg_ceil_div(c->x.outputs, tile);
 
@@ -196,7 +197,8 @@ int64_t tg_block_planes(tg_convolution *c) {
   const int64_t least = panels < 2 ? tg_clamp(c->outputs / 2, 96, 256) : 384;
   p->block_outputs = tg_even_part(
       c->outputs, panels < 16 ? tg_max(least, c->outputs * panels / 16) : 2048, kernel->tile_rows);
-  c->method = TG_CONVOLVE_PLANAR, c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
+  c->method = TG_CONVOLVE_PLANAR;
+  c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
   return tg_panel_bytes(kernel, p->block_inputs * tap_count(c), kernel->panel_columns);
 }
 
@@ -210,7 +212,8 @@ bool tg_block_depthwise(tg_convolution *c) {
       c->inputs > 1)
     return false;
   d->kernel = TG_KERNELS(tg_depthwise_kernels)->choose(c->out.dtype, c->x.stride, c->groups);
-  d->block_lines = TG_DEPTHWISE_LINES, d->block_channels = c->groups;
+  d->block_lines = TG_DEPTHWISE_LINES;
+  d->block_channels = c->groups;
   c->method = TG_CONVOLVE_DEPTHWISE;
   c->nanoseconds = (double)tg_view_count(&c->out) / 6;
   return d->kernel;
@@ -224,8 +227,7 @@ bool tg_can_expand(const tg_convolution *c, const tg_matmul *expansion) {
          line_bytes * c->y.stride <= PANEL_BYTES;
 }
 
-/* Threads must then share it by bands, and each band computes some of its neighbours' input again.
- */
+/* Threads must then share it by bands, and each computes some of its neighbours' input again. */
 bool tg_can_project(const tg_convolution *c, const tg_matmul *projection) {
   const tg_matmul *expansion = c->depthwise.expansion;
   const int64_t weights = c->groups * (projection->columns + (expansion ? expansion->depth : 0));
@@ -233,8 +235,7 @@ bool tg_can_project(const tg_convolution *c, const tg_matmul *projection) {
          c->x.outputs * c->groups * element_bytes(c) <= PANEL_BYTES / 2;
 }
 
-/* A small image is best one band, so that threads share it by channels and compute no line twice.
- */
+/* A small image is one band, so that threads share it by channels and compute no line twice. */
 int64_t tg_block_with_products(tg_convolution *c) {
   tg_depthwise_blocks *d = &c->depthwise;
   const int64_t pixels = c->y.stride * c->x.inputs; /* of the input, for a line of the output */

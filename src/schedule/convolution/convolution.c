@@ -23,10 +23,15 @@ static void drop_unused_steps(tg_slide *slide) {
 static tg_convolution *start_detail(tg_scheduler *s, const tg_op *op, const int64_t taps[2],
                                     int64_t groups) {
   tg_convolution *c = TG_NEW(tg_plan_scope(s), tg_convolution);
-  c->y = slide_of(op, 0, taps[0]), c->x = slide_of(op, 1, taps[1]), c->groups = groups;
+  c->y = slide_of(op, 0, taps[0]);
+  c->x = slide_of(op, 1, taps[1]);
+  c->groups = groups;
   c->inputs = tg_operand_type(op, 0)->dims[TG_CHANNEL] / groups;
   c->outputs = tg_result_type(op)->dims[TG_CHANNEL] / groups;
-  if (op->code != TG_OP_TTNN_CONV_TRANSPOSE2D) drop_unused_steps(&c->y), drop_unused_steps(&c->x);
+  if (op->code != TG_OP_TTNN_CONV_TRANSPOSE2D) {
+    drop_unused_steps(&c->y);
+    drop_unused_steps(&c->x);
+  }
   return c;
 }
 
@@ -65,16 +70,19 @@ static void make_filters_contiguous(tg_scheduler *s, tg_convolution *c) {
   const tg_view permuted = tg_permute_view(&c->weights, order);
   if (!tg_is_dense(&permuted)) c->weights = stored_in_order(s, &c->weights, order);
   const int64_t filters = c->weights.dims[TG_FILTER];
-  c->weights.strides[TG_FILTER] = 1, c->weights.strides[TG_FILTER_INPUT] = filters;
+  c->weights.strides[TG_FILTER] = 1;
+  c->weights.strides[TG_FILTER_INPUT] = filters;
 }
 
 /* Makes each filter a group, and stores a pixel's channels in the order [input][filter]. */
 static void spread_channels(tg_scheduler *s, tg_convolution *c) {
   const int64_t images = c->input.dims[TG_IMAGE], pixels = images * c->y.inputs * c->x.inputs;
   tg_view spread = reshaped(c->input, TG_INTS(pixels, c->groups, c->inputs, 1));
-  spread.dims[3] = c->outputs, spread.strides[3] = 0;
+  spread.dims[3] = c->outputs;
+  spread.strides[3] = 0;
   spread = stored_in_order(s, &spread, TG_INTS(0, 2, 1, 3));
-  c->groups *= c->outputs, c->outputs = 1;
+  c->groups *= c->outputs;
+  c->outputs = 1;
   c->input = tg_dense_view(spread.buffer, spread.dtype,
                            TG_INTS(images, c->y.inputs, c->x.inputs, c->inputs * c->groups));
 }
@@ -217,14 +225,16 @@ static void take_phase(tg_slide *slide, int64_t phase, tg_view *weights, tg_view
   while ((phase + slide->pad - last * slide->dilation) % slide->stride) last--;
   weights->offset += last * weights->strides[TG_FILTER_Y + side];
   weights->strides[TG_FILTER_Y + side] *= -tap_step;
-  out->offset += phase * out->strides[TG_Y + side], out->strides[TG_Y + side] *= slide->stride;
+  out->offset += phase * out->strides[TG_Y + side];
+  out->strides[TG_Y + side] *= slide->stride;
   *slide = (tg_slide){.inputs = slide->inputs,
                       .outputs = tg_ceil_div(slide->outputs - phase, slide->stride),
                       .taps = last / tap_step + 1,
                       .stride = 1,
                       .dilation = slide->dilation / common,
                       .pad = (last * slide->dilation - phase - slide->pad) / slide->stride};
-  weights->dims[TG_FILTER_Y + side] = slide->taps, out->dims[TG_Y + side] = slide->outputs;
+  weights->dims[TG_FILTER_Y + side] = slide->taps;
+  out->dims[TG_Y + side] = slide->outputs;
 }
 
 /* [group * input, output, y, x] as [group * output, input, y, x]. */
@@ -285,7 +295,8 @@ static void add_transposed(tg_scheduler *s, const tg_op *op, tg_convolution *who
     if (y >= whole->y.outputs || x >= whole->x.outputs) continue;
     tg_convolution *c = tg_duplicate(tg_plan_scope(s), whole, 1, sizeof *whole);
     tg_view part = result;
-    take_phase(&c->y, y, &c->weights, &part, 0), take_phase(&c->x, x, &c->weights, &part, 1);
+    take_phase(&c->y, y, &c->weights, &part, 0);
+    take_phase(&c->x, x, &c->weights, &part, 1);
     c->out = with_dense_strides(tg_temporary(s, part.dtype, tg_view_dims(&part)));
     add_channels_last(s, c, is_frozen, false);
     tg_add_copy(s, &part, &c->out);

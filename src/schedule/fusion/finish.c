@@ -91,8 +91,7 @@ static bool match_product(tg_fusion *nest, const tg_node *load, const tg_view *p
   return true;
 }
 
-/* Moves the step that makes one of the nest's inputs down to the nest, which becomes its epilogue.
- */
+/* Moves the step that makes one of the nest's inputs down, to have the nest as its epilogue. */
 static bool append_as_epilogue(finisher *f, tg_fusion *nest) {
   const tg_node *load = NULL;
   const touch *producer = latest_product(f, nest, &load);

@@ -103,8 +103,7 @@ void tg_meet_by_loading(tg_scheduler *s, tg_node *demand, const tg_view *view);
 void tg_meet_by_computing(tg_scheduler *s, tg_node *demand, const tg_op *op);
 
 /* reduction.c */
-/* Whether the loops that the map ignores are, or may become, the swept ones, of `count` elements.
- */
+/* Whether the loops that the map ignores have `count` elements, and are or may be swept. */
 bool tg_can_sweep_ignored(const tg_fusion *nest, const tg_index_map *map, int64_t count);
 /* Returns false, with nothing demanded, if the nest's loops cannot take this reduction. */
 bool tg_meet_by_reducing(tg_scheduler *s, tg_node *demand, const tg_op *op, bool may_unroll);

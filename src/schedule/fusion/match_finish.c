@@ -32,8 +32,7 @@ static bool is_column_vector(const matcher *m, const tg_node *node) {
          node->map->step[m->column] == 1;
 }
 
-/* If the node applies `code` to a vector along the columns, notes that and gives its other input.
- */
+/* If the node applies `code` to a vector along the columns: notes it, gives the other input. */
 static const tg_node *peel_vector(const matcher *m, const tg_node *node, tg_opcode code,
                                   tg_view *vector) {
   for (int side = 0; side < 2 && applies(node, code); side++) {
@@ -58,8 +57,7 @@ static const tg_node *match_affine(const matcher *m, const tg_node *node, tg_aff
   return node == m->product || is_addend ? node : NULL;
 }
 
-/* If the node applies `code` to a constant that is a number, notes that and gives its other input.
- */
+/* If the node applies `code` to a constant, notes that and gives its other input. */
 static const tg_node *peel_bound(const tg_node *node, tg_opcode code, bool *has_bound,
                                  float *bound) {
   for (int side = 0; side < 2 && applies(node, code) && !*has_bound; side++) {
@@ -74,8 +72,10 @@ static const tg_node *peel_bound(const tg_node *node, tg_opcode code, bool *has_
 static const tg_node *peel_clamp(const tg_node *node, tg_finish *f) {
   node = peel_bound(node, TG_OP_TTNN_MINIMUM, &f->has_high, &f->high);
   node = peel_bound(node, TG_OP_TTNN_MAXIMUM, &f->has_low, &f->low);
-  if (!f->has_low && applies(node, TG_OP_TTNN_RELU))
-    f->has_low = true, node = unwidened(node->inputs[0]);
+  if (!f->has_low && applies(node, TG_OP_TTNN_RELU)) {
+    f->has_low = true;
+    node = unwidened(node->inputs[0]);
+  }
   return peel_bound(node, TG_OP_TTNN_MINIMUM, &f->has_high, &f->high);
 }
 

@@ -27,8 +27,7 @@ tg_buffer *tg_merged_buffer(const tg_placement *p, tg_buffer *buffer);
 /* The same, but for a window it is the buffer that holds its bytes. */
 tg_buffer *tg_storage_of(const tg_placement *p, tg_buffer *buffer);
 
-/* Moves steps out of loops that do not change what they read, and out of the run if nothing does.
- */
+/* Moves steps out of a loop, or out of the run, if nothing in it changes what they read. */
 void tg_hoist_steps(tg_placement *p);
 
 /* Takes away the f32 sums that a matmul only rounds, and makes one step of a depthwise

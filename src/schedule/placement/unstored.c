@@ -1,5 +1,4 @@
 /* Products that need never be stored, since only one kernel looks at them. */
-
 #include "plan/finish.h"
 #include "plan/matmul.h"
 #include "schedule/convolution/blocks.h"
@@ -25,7 +24,8 @@ static void skip_wide_product(const tg_placement *p, tg_step *step) {
   m->out.buffer = m->product.buffer = result->buffer;
   m->out.dtype = m->product.dtype = result->dtype;
   m->narrows = true;
-  remove_from(&step->reads, product), remove_from(&step->writes, product);
+  remove_from(&step->reads, product);
+  remove_from(&step->writes, product);
   step->overlaps.count = 0;
 }
 
@@ -87,7 +87,8 @@ static bool absorb_expansion(const tg_placement *p, const tg_step *producer, tg_
       tg_storage_of(p, c->weights.buffer) == c->input.buffer || !tg_can_expand(c, m) ||
       !is_private(p, producer, step, &c->input))
     return false;
-  c->depthwise.expansion = m, c->depthwise.expansion_finish = producer->finish;
+  c->depthwise.expansion = m;
+  c->depthwise.expansion_finish = producer->finish;
   c->nanoseconds += m->nanoseconds;
   take_over(p, producer, step);
   return true;
@@ -102,10 +103,12 @@ static bool absorb_window(const tg_placement *p, const tg_step *producer, tg_ste
       (producer->finish && producer->finish->addend.buffer) || !tg_can_project(c, m) ||
       !is_private(p, producer, step, &m->left))
     return false;
-  c->depthwise.projection = m, c->depthwise.window_finish = producer->finish;
+  c->depthwise.projection = m;
+  c->depthwise.window_finish = producer->finish;
   c->nanoseconds += m->nanoseconds;
   c->out = m->product;
-  step->kind = TG_STEP_CONVOLUTION, step->detail = c;
+  step->kind = TG_STEP_CONVOLUTION;
+  step->detail = c;
   take_over(p, producer, step);
   return true;
 }

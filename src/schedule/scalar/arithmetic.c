@@ -158,7 +158,8 @@ static int64_t broadcast_index(const tg_type *operand, const tg_type *result, in
   for (int d = 1; d <= operand->rank; d++) {
     int64_t size = operand->dims[operand->rank - d], whole = result->dims[result->rank - d];
     at += index % whole % size * stride;
-    index /= whole, stride *= size;
+    index /= whole;
+    stride *= size;
   }
   return at;
 }
@@ -202,7 +203,9 @@ void tg_translate_elementwise(tg_translator *t, const tg_op *op) {
   tg_value *fused[3];
   if (product >= 0) {
     tg_value *const *factors = op->operands[product]->op->operands;
-    fused[0] = factors[0], fused[1] = factors[1], fused[2] = op->operands[1 - product];
+    fused[0] = factors[0];
+    fused[1] = factors[1];
+    fused[2] = op->operands[1 - product];
     operands = (tg_values){.items = fused, .count = 3};
   }
   const tg_cell *inputs[3];
