@@ -133,7 +133,7 @@ TEST(a_sort_that_is_sliced_finds_only_the_front) {
                    strchr(text, '('));
   check(scope, text, "sort");
   trial t = start_trial(scope, text, 0, 1);
-  assert_non_null(strstr(plan_of(&t, (tg_options){0}), "sort first 12 "));
+  assert_non_null(strstr(plan_of(&t, (tg_options){0}), " first 12 by "));
 }
 
 TEST(top_k_matches_the_reference) {
