@@ -30,8 +30,7 @@ typedef struct tg_matmul {
    * block_depth at a time, and through its rows a band at a time. */
   int64_t block_rows, block_columns, block_depth, band_rows;
   int64_t dot_columns; /* those that go through the depth together */
-  /* In scratch, panels or bundles come first, and then sums that wait for the next block of depth.
-   */
+  /* In scratch, sums that wait for the next block of depth follow the panels or bundles. */
   int64_t sums_offset;
   /* On one thread; and the least that repays waking others. */
   double nanoseconds, sharing_nanoseconds;

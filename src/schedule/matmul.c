@@ -2,6 +2,7 @@
 #include "schedule/matmul.h"
 
 #include "plan/matmul.h"
+#include "schedule/parts.h"
 
 #include <math.h>
 
@@ -14,12 +15,6 @@ enum {
   FEW_ROWS = 48,
 };
 
-static tg_view transposed(tg_view view) {
-  int64_t order[TG_MAX_RANK];
-  for (int d = 0; d < view.rank; d++) order[d] = d < view.rank - 2 ? d : 2 * view.rank - 3 - d;
-  return tg_permute_view(&view, (tg_ints){order, view.rank});
-}
-
 static bool is_transposed(const tg_op *op, int side) {
   return tg_get_int(op, side ? TG_KEY_TRANSPOSE_B : TG_KEY_TRANSPOSE_LHS);
 }
@@ -30,7 +25,7 @@ static tg_view factor(tg_scheduler *s, const tg_op *op, int side, bool along_dep
   bool is_depth_last = is_transposed(op, side) == side;
   tg_view view = along_depth ? tg_operand_along(s, value, value->type->rank - 2 + is_depth_last)
                              : tg_operand_view(s, value);
-  if (!is_depth_last) view = transposed(view);
+  if (!is_depth_last) view = tg_transpose_view(view);
   if (view.dims[view.rank - 1] == 1) view.strides[view.rank - 1] = 1;
   return view;
 }
@@ -101,11 +96,6 @@ static tg_matmul_method choose_method(const tg_matmul *m, bool is_frozen) {
   return is_in_place ? TG_MATMUL_IN_PLACE : TG_MATMUL_PACKING;
 }
 
-/* The size of the fewest even parts of at most about `most`, in whole units. */
-static int64_t even_part(int64_t size, int64_t most, int64_t unit) {
-  return tg_round_up(tg_ceil_div(size, tg_ceil_div(size, tg_max(most, unit))), unit);
-}
-
 typedef struct block_limits {
   int64_t rows, columns, depth;
 } block_limits;
@@ -155,7 +145,7 @@ static block_limits limit_many_rows(const tg_matmul *m) {
   const int64_t bytes = m->kernel->element_bytes;
   /* Each step of a transposed left operand is on another page. */
   const int64_t depth = tg_column_stride(&m->left) == 1 ? 4096 / bytes : 128;
-  const int64_t columns = BLOCK_BYTES / (even_part(m->depth, depth, 16) * bytes);
+  const int64_t columns = BLOCK_BYTES / (tg_even_part(m->depth, depth, 16) * bytes);
   return (block_limits){.rows = 768, .columns = tg_min(1024, columns), .depth = depth};
 }
 
@@ -173,9 +163,9 @@ static void choose_blocks(tg_matmul *m) {
                       : is_dots      ? limit_dots(m)
                       : has_few_rows ? limit_few_rows(m)
                                      : limit_many_rows(m);
-  m->block_depth = tg_min(m->depth, even_part(m->depth, most.depth, is_dots ? 64 : 8));
-  m->block_columns = even_part(m->columns, most.columns / width * width, width);
-  m->block_rows = even_part(m->rows, most.rows, m->kernel->tile_rows);
+  m->block_depth = tg_min(m->depth, tg_even_part(m->depth, most.depth, is_dots ? 64 : 8));
+  m->block_columns = tg_even_part(m->columns, most.columns / width * width, width);
+  m->block_rows = tg_even_part(m->rows, most.rows, m->kernel->tile_rows);
   m->band_rows = has_few_rows ? m->rows : tg_round_up(tg_max(24, 6144 / m->block_columns), 24);
 }
 
@@ -283,7 +273,7 @@ bool tg_plan_matmul(tg_scheduler *s, const tg_op *op) {
   bool wants_dots = !is_swapped && tg_column_stride(&left) == 1 &&
                     (rows > FEW_ROWS || columns <= 4) &&
                     are_dots_faster(kernel, rows, columns, left.dims[left.rank - 1], true);
-  tg_view right = transposed(factor(s, op, !is_swapped, wants_dots));
+  const tg_view right = tg_transpose_view(factor(s, op, !is_swapped, wants_dots));
   add_steps(s, &product, &left, &right, tg_is_frozen(s, op->operands[!is_swapped]), is_swapped);
   return true;
 }
