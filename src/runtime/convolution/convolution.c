@@ -20,7 +20,7 @@ void tg_run_convolution(const tg_step *step, tg_frame *frame) {
       [TG_CONVOLVE_PLANAR_STENCIL] = tg_apply_planar_stencil,
   };
   tg_convolution_run run = start_run(step, frame);
-  run.input = tg_view_address(frame, &run.c->input);
+  if (!run.c->depthwise.expansion) run.input = tg_view_address(frame, &run.c->input);
   run.out = tg_view_address(frame, &run.c->out);
   tg_finish finish;
   if (run.weights && run.c->stencil.kind != TG_STENCIL_DOT)
