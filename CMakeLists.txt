@@ -1,11 +1,18 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(tegula VERSION 0.1.0 LANGUAGES C)
+
+if(NOT (CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16 OR
+        CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 22))
+  message(FATAL_ERROR "Tegula needs GCC 16 or Clang 22, or later, but ${CMAKE_C_COMPILER} is "
+    "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}. Set CC, and use a new build folder.")
+endif()
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2")
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -24,8 +31,6 @@ if(TEGULA_SANITIZE OR TEGULA_FUZZ)
   # Unrolled kernels take minutes each to instrument in full, so they get only the bounds checks.
   set(KERNEL_FLAGS -fno-sanitize=undefined,fuzzer-no-link -fno-sanitize-address-use-after-scope
     -fsanitize-address-outline-instrumentation)
-  # Clang 14 crashes when it optimises this file for AVX-512 with those checks.
-  set_source_files_properties(src/kernels/vector/winograd.c PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 if(TEGULA_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
@@ -47,6 +52,9 @@ add_library(tegula_settings INTERFACE)
 target_include_directories(tegula_settings INTERFACE include src)
 # Kernels ask for fused multiply-adds by name, so that the reference evaluator gets none.
 target_compile_options(tegula_settings INTERFACE -ffp-contract=off -fno-math-errno)
+# Unions are set through one member and read through a wider one. Clang zeroes the rest unasked.
+target_compile_options(tegula_settings INTERFACE
+  $<$<C_COMPILER_ID:GNU>:-fzero-init-padding-bits=all>)
 target_link_libraries(tegula_settings INTERFACE
   tegula_warnings PkgConfig::LIBRARIES OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
@@ -70,7 +78,6 @@ list(FILTER core_sources EXCLUDE REGEX "/src/(kernels/vector|cli|pjrt)/")
 add_library(tegula_core OBJECT ${core_sources})
 target_link_libraries(tegula_core PRIVATE tegula_settings)
 set(objects $<TARGET_OBJECTS:tegula_core>)
-include(cmake/report_page.cmake)
 foreach(isa ${TEGULA_ISAS})
   add_library(tegula_${isa} OBJECT ${vector_sources})
   target_link_libraries(tegula_${isa} PRIVATE tegula_settings)

@@ -36,7 +36,7 @@ tables: setup
 
 lint: setup
 	@scripts/setup lint
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format-22 --dry-run --Werror $(C_FILES)
 	$(PYTHON) scripts/check_layers.py
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
@@ -44,7 +44,8 @@ lint: setup
 	$(PYTHON) scripts/tidy.py build
 
 format:
-	@clang-format -i $(C_FILES)
+	@scripts/setup lint
+	@clang-format-22 -i $(C_FILES)
 	$(PYTHON) -m ruff format
 
 # The wheel carries every library that it needs, but shares OpenMP's threads with PyTorch.
@@ -59,13 +60,13 @@ check-wheel: wheel
 
 sanitize:
 	@scripts/setup build clang test
-	@scripts/build build-sanitize -DCMAKE_C_COMPILER=clang -DTEGULA_SANITIZE=ON $(CMAKE_FLAGS)
+	@scripts/build build-sanitize -DCMAKE_C_COMPILER=clang-22 -DTEGULA_SANITIZE=ON $(CMAKE_FLAGS)
 	LSAN_OPTIONS=suppressions=$(abspath tests/c/leaks.txt) \
 	  ctest --test-dir build-sanitize --parallel 2 --output-on-failure --timeout 600
 
 fuzz: setup
 	@scripts/setup clang
-	@TARGET=fuzzers scripts/build build-fuzz -DCMAKE_C_COMPILER=clang -DTEGULA_FUZZ=ON $(CMAKE_FLAGS)
+	@TARGET=fuzzers scripts/build build-fuzz -DCMAKE_C_COMPILER=clang-22 -DTEGULA_FUZZ=ON $(CMAKE_FLAGS)
 	$(PYTHON) scripts/fuzz.py build-fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 portability: setup

@@ -21,12 +21,12 @@ static volatile float seed = 0.5F, sink;
 /* Each probe returns how much its thread did. */
 #define ARITHMETIC_PROBE(name, products_in_a_lane, update)                   \
   static double name(void) {                                                 \
-    floats factor = seed - (floats){0}, sums[SUMS];                          \
-    EACH_SUM sums[i] = seed - (floats){0};                                   \
+    floats factor = seed - (floats){}, sums[SUMS];                           \
+    EACH_SUM sums[i] = seed - (floats){};                                    \
     for (int step = 0; step < STEPS; step++) EACH_SUM update;                \
     EACH_SUM factor += sums[i];                                              \
     for (int lane = 0; lane < VECTOR_BYTES / 4; lane++) sink = factor[lane]; \
-    return 2.0 * (products_in_a_lane)*VECTOR_BYTES / 4 * SUMS * STEPS;       \
+    return 2.0 * (products_in_a_lane) * VECTOR_BYTES / 4 * SUMS * STEPS;     \
   }
 
 ARITHMETIC_PROBE(multiply_f32, 1, sums[i] = sums[i] * factor + factor)
@@ -38,7 +38,7 @@ ARITHMETIC_PROBE(multiply_bf16, 2, __asm__("vdpbf16ps %1, %1, %0" : "+v"(sums[i]
 static double read_memory(void) {
   size_t count = memory_bytes / sizeof(words) / omp_get_num_threads();
   const words *share = (const words *)memory + count * omp_get_thread_num();
-  words seen = {0};
+  words seen = {};
   for (size_t i = 0; i < count; i++) seen |= share[i];
   for (int lane = 0; lane < VECTOR_BYTES / 8; lane++) sink = (float)seen[lane];
   return (double)(count * sizeof(words));

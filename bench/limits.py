@@ -27,7 +27,7 @@ def measure_limits() -> Limits:
         source, probe = Path(__file__).with_suffix(".c"), Path(folder, "limits")
         compiler = os.environ.get("CC", "cc")
         subprocess.check_call(
-            [compiler, *flags, f"-DVECTOR_BYTES={vector_bytes}", str(source), "-o", str(probe)]
+            [compiler, "-std=gnu23", *flags, f"-DVECTOR_BYTES={vector_bytes}", source, "-o", probe]
         )
         output = subprocess.check_output([probe], env=os.environ | {"OMP_PROC_BIND": "true"})
     return Limits(**json.loads(output))

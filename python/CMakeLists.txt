@@ -1,5 +1,5 @@
 if(TEGULA_PYTHON)
-  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module NumPy)
+  find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy)
 endif()
 if(NOT Python_NumPy_FOUND)
   if(SKBUILD)

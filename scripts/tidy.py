@@ -11,11 +11,12 @@ from pathlib import Path
 FOLDERS = ("src", "python", "examples", "bench", "tests")
 # What files outside the CMake build are given when they are compiled.
 FLAGS = {"bench": ["--extra-arg=-DVECTOR_BYTES=16"]}
+GCC_ONLY = "-fzero-init-padding-bits=all"
 
 
 def main(build: str, *folders: str) -> int:
     # Kernels are compiled for several instruction sets. The first, the widest, stands for them all.
-    commands = json.loads(Path(build, "compile_commands.json").read_text())
+    commands = json.loads(Path(build, "compile_commands.json").read_text().replace(GCC_ONLY, ""))
     by_file = {command["file"]: command for command in reversed(commands)}
     # For a file that is not in the build, clang-tidy borrows a similar file's command.
     files = sorted(file for top in folders or FOLDERS for file in Path(top).resolve().rglob("*.c"))
@@ -24,7 +25,7 @@ def main(build: str, *folders: str) -> int:
 
         def check(file: Path) -> bool:
             run = subprocess.run(
-                ["clang-tidy", "--quiet", "-p", folder, *FLAGS.get(file.parent.name, []), file],
+                ["clang-tidy-22", "--quiet", "-p", folder, *FLAGS.get(file.parent.name, []), file],
                 capture_output=True,
             )
             if run.returncode:

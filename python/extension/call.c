@@ -56,8 +56,8 @@ static PyObject *make_results(const call *c, const tg_signature *signature) {
 static PyObject *run_static(const call *c, tg_executable *executable,
                             const tg_signature *signature) {
   PyObject *results = make_results(c, signature);
-  if (!results) return NULL;
-  PyThreadState *state = c->self->is_brief ? NULL : leave_python();
+  if (!results) return nullptr;
+  PyThreadState *state = c->self->is_brief ? nullptr : leave_python();
   tg_status status =
       tg_run(executable, c->inputs, c->input_count, c->outputs, signature->output_count);
   if (state) return_to_python(state);
@@ -83,11 +83,11 @@ static PyObject *view_and_run(const call *c, PyObject *const *arguments) {
   int viewed = 0;
   for (; viewed < c->input_count; viewed++) {
     const tg_shape *expected =
-        viewed < signature->input_count ? &signature->inputs[viewed].shape : NULL;
+        viewed < signature->input_count ? &signature->inputs[viewed].shape : nullptr;
     c->owners[viewed] = view_array(arguments[viewed], expected, &c->inputs[viewed]);
     if (!c->owners[viewed]) break;
   }
-  PyObject *results = viewed == c->input_count ? run(c) : NULL;
+  PyObject *results = viewed == c->input_count ? run(c) : nullptr;
   for (int i = 0; i < viewed; i++) Py_DECREF(c->owners[i]);
   return results;
 }
@@ -108,7 +108,7 @@ PyObject *call_executable(PyObject *self, PyObject *const *arguments, size_t cou
                           PyObject *keywords) {
   call c = {.self = (executable_object *)self,
             .input_count = (int)PyVectorcall_NARGS(count_and_flag)};
-  if (keywords && !parse_keywords(keywords, arguments + c.input_count, &c)) return NULL;
+  if (keywords && !parse_keywords(keywords, arguments + c.input_count, &c)) return nullptr;
   tg_array arrays[ARRAYS_ON_STACK];
   PyObject *owners[ARRAYS_ON_STACK];
   int count = c.input_count + c.self->signature->output_count;
@@ -125,15 +125,15 @@ PyObject *call_executable(PyObject *self, PyObject *const *arguments, size_t cou
 static void *address_of(PyObject *item) {
   static PyObject *data_ptr;
   if (PyLong_CheckExact(item)) return PyLong_AsVoidPtr(item);
-  if (!data_ptr && !(data_ptr = PyUnicode_InternFromString("data_ptr"))) return NULL;
+  if (!data_ptr && !(data_ptr = PyUnicode_InternFromString("data_ptr"))) return nullptr;
   PyObject *number = PyObject_CallMethodNoArgs(item, data_ptr);
-  void *address = number ? PyLong_AsVoidPtr(number) : NULL;
+  void *address = number ? PyLong_AsVoidPtr(number) : nullptr;
   Py_XDECREF(number);
   return address;
 }
 
 static bool read_addresses(PyObject *list, int count, void **addresses) {
-  static _Alignas(64) char nothing[64]; /* stands for an empty tensor, whose address may be 0 */
+  static alignas(64) char nothing[64]; /* stands for an empty tensor, whose address may be 0 */
   if (!(PyList_Check(list) || PyTuple_Check(list)) || PySequence_Fast_GET_SIZE(list) != count)
     return raise_bad_argument("expected a list or a tuple of %d addresses", count);
   for (int i = 0; i < count; i++) {
@@ -156,7 +156,7 @@ PyObject *run_at_addresses(PyObject *object, PyObject *const *arguments, Py_ssiz
   tg_status status = TG_BAD_ARGUMENT;
   if (read_addresses(arguments[0], input_count, inputs) &&
       read_addresses(arguments[1], output_count, outputs)) {
-    PyThreadState *state = self->is_brief ? NULL : leave_python();
+    PyThreadState *state = self->is_brief ? nullptr : leave_python();
     status = tg_run_unchecked(self->executable, inputs, outputs);
     if (state) return_to_python(state);
   }

@@ -3,7 +3,7 @@
 
 static PyObject *error_type;
 /* Others in the process, such as the JAX plugin, use the library too, and expect no exception. */
-static _Thread_local bool is_calling_from_python;
+static thread_local bool is_calling_from_python;
 
 static const char *const status_names[] = {
     [TG_BAD_PROGRAM] = "bad_program",   [TG_BAD_ARGUMENT] = "bad_argument",
@@ -33,7 +33,8 @@ void return_to_python(PyThreadState *state) {
 bool add_error_type(PyObject *module) {
   tg_set_interrupt_check(has_signal_raised);
   error_type = PyErr_NewExceptionWithDoc(
-      "tegula.Error", "A bad program, argument or file. `status` names the kind.", NULL, NULL);
+      "tegula.Error", "A bad program, argument or file. `status` names the kind.", nullptr,
+      nullptr);
   return error_type && PyModule_AddObjectRef(module, "Error", error_type) == 0;
 }
 
@@ -43,18 +44,18 @@ static PyObject *decode(const char *text) {
 
 /* Steals `message`. */
 static PyObject *raise_error(tg_status status, PyObject *message) {
-  PyObject *error = message ? PyObject_CallOneArg(error_type, message) : NULL;
-  PyObject *name = error ? PyUnicode_FromString(status_names[status]) : NULL;
+  PyObject *error = message ? PyObject_CallOneArg(error_type, message) : nullptr;
+  PyObject *name = error ? PyUnicode_FromString(status_names[status]) : nullptr;
   if (name && PyObject_SetAttrString(error, "status", name) == 0)
     PyErr_SetObject(error_type, error);
   Py_XDECREF(name);
   Py_XDECREF(error);
   Py_XDECREF(message);
-  return NULL;
+  return nullptr;
 }
 
 PyObject *raise_status(tg_status status) {
-  return PyErr_Occurred() ? NULL : raise_error(status, decode(tg_last_error()));
+  return PyErr_Occurred() ? nullptr : raise_error(status, decode(tg_last_error()));
 }
 
 PyObject *raise_bad_argument(const char *format, ...) {
@@ -62,7 +63,7 @@ PyObject *raise_bad_argument(const char *format, ...) {
   va_start(arguments, format);
   PyObject *cause = PyUnicode_FromFormatV(format, arguments);
   va_end(arguments);
-  PyObject *message = cause ? PyUnicode_FromFormat("error: %U", cause) : NULL;
+  PyObject *message = cause ? PyUnicode_FromFormat("error: %U", cause) : nullptr;
   Py_XDECREF(cause);
   return raise_error(TG_BAD_ARGUMENT, message);
 }

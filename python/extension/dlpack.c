@@ -50,9 +50,9 @@ static bool view_tensor(const DLTensor *tensor, int64_t *strides, tg_array *arra
   if (tensor->ndim > TG_MAX_RANK)
     return raise_bad_argument("a tensor has rank %d; the limit is %d", tensor->ndim, TG_MAX_RANK);
   if (!find_dtype(tensor->dtype, &array->shape.dtype)) return false;
-  array->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
+  array->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : nullptr;
   array->shape.rank = tensor->ndim;
-  array->strides = tensor->strides ? strides : NULL;
+  array->strides = tensor->strides ? strides : nullptr;
   for (int d = 0; d < tensor->ndim; d++) {
     array->shape.dims[d] = tensor->shape[d];
     if (tensor->strides) strides[d] = tensor->strides[d] * (tensor->dtype.bits / 8);
@@ -62,9 +62,10 @@ static bool view_tensor(const DLTensor *tensor, int64_t *strides, tg_array *arra
 
 /* The capsule is left unconsumed, so that its own destructor releases the tensor. */
 PyObject *view_dlpack(PyObject *object, tg_array *array) {
-  PyObject *capsule = PyObject_CallMethod(object, "__dlpack__", NULL), *owner = NULL;
-  const DLManagedTensor *managed = capsule ? PyCapsule_GetPointer(capsule, "dltensor") : NULL;
-  PyObject *strides = managed ? PyBytes_FromStringAndSize(NULL, sizeof array->shape.dims) : NULL;
+  PyObject *capsule = PyObject_CallMethod(object, "__dlpack__", nullptr), *owner = nullptr;
+  const DLManagedTensor *managed = capsule ? PyCapsule_GetPointer(capsule, "dltensor") : nullptr;
+  PyObject *strides =
+      managed ? PyBytes_FromStringAndSize(nullptr, sizeof array->shape.dims) : nullptr;
   if (strides && view_tensor(&managed->dl_tensor, (int64_t *)PyBytes_AS_STRING(strides), array))
     owner = PyTuple_Pack(2, capsule, strides);
   Py_XDECREF(strides);

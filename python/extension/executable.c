@@ -18,7 +18,7 @@ static PyObject *wrap_executable(tg_status status, tg_executable *executable, Py
   executable_object *self = PyObject_New(executable_object, &executable_type);
   if (!self) {
     tg_executable_release(executable);
-    return NULL;
+    return nullptr;
   }
   self->call = call_executable;
   self->executable = executable;
@@ -26,21 +26,21 @@ static PyObject *wrap_executable(tg_status status, tg_executable *executable, Py
   self->is_brief = tg_executable_statistics(executable).is_brief;
   self->program = Py_NewRef(program);
   self->options = Py_NewRef(options);
-  self->shapes = NULL;
+  self->shapes = nullptr;
   self->weights_owner = Py_NewRef(weights_owner);
   return (PyObject *)self;
 }
 
 static PyObject *compile(PyTypeObject *Py_UNUSED(type), PyObject *arguments, PyObject *keywords) {
-  static char *names[] = {"program", "options", NULL};
+  static char *names[] = {"program", "options", nullptr};
   program_object *program;
   PyObject *dict;
   if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O!O!", names, &program_type, &program,
                                    &PyDict_Type, &dict))
-    return NULL;
+    return nullptr;
   tg_options options;
   PyObject *owner = parse_options(dict, &options);
-  if (!owner) return NULL;
+  if (!owner) return nullptr;
   tg_executable *executable;
   tg_status status;
   WITHOUT_GIL(status = tg_compile(program->program, &options, &executable));
@@ -75,7 +75,7 @@ static PyObject *specialise(executable_object *self, PyObject *shapes) {
        parsed++)
     if (parsed < self->signature->input_count)
       inputs[parsed].shape.dtype = self->signature->inputs[parsed].shape.dtype;
-  tg_executable *executable = NULL;
+  tg_executable *executable = nullptr;
   tg_status status = TG_BAD_ARGUMENT;
   if (parsed == count)
     WITHOUT_GIL(status = tg_specialise(self->executable, inputs, count, &executable));
@@ -87,25 +87,25 @@ static PyObject *specialise(executable_object *self, PyObject *shapes) {
 }
 
 static PyObject *profile(executable_object *self, PyObject *arguments, PyObject *keywords) {
-  static char *names[] = {"inputs", "runs", NULL};
+  static char *names[] = {"inputs", "runs", nullptr};
   PyObject *sequence;
   int runs = 10;
   if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|i", names, &sequence, &runs))
-    return NULL;
+    return nullptr;
   array_list inputs;
-  char *table = NULL;
+  char *table = nullptr;
   tg_status status = TG_BAD_ARGUMENT;
   if (view_arrays(sequence, &inputs))
     WITHOUT_GIL(status = tg_executable_profile(self->executable, inputs.arrays, inputs.count, runs,
-                                               &table, NULL));
+                                               &table, nullptr));
   free_array_list(&inputs);
   return status == TG_OK ? take_string(table) : raise_status(status);
 }
 
 static PyObject *unpickle(PyObject *type, PyObject *arguments) {
   PyObject *program, *options, *shapes;
-  if (!PyArg_ParseTuple(arguments, "OOO", &program, &options, &shapes)) return NULL;
-  PyObject *general = PyObject_CallFunctionObjArgs(type, program, options, NULL);
+  if (!PyArg_ParseTuple(arguments, "OOO", &program, &options, &shapes)) return nullptr;
+  PyObject *general = PyObject_CallFunctionObjArgs(type, program, options, nullptr);
   if (general && PyTuple_Check(shapes))
     Py_SETREF(general, specialise((executable_object *)general, shapes));
   return general;
@@ -160,10 +160,12 @@ static PyObject *get_statistics(executable_object *self, void *Py_UNUSED(closure
 }
 
 static PyGetSetDef properties[] = {
-    {"inputs", (getter)get_inputs, NULL, "A Port for each argument that is not frozen.", NULL},
-    {"outputs", (getter)get_outputs, NULL, "A Port for each result.", NULL},
-    {"program", (getter)get_program, NULL, "The Program that it was compiled from.", NULL},
-    {"statistics", (getter)get_statistics, NULL, "Its counts of threads, ops and host_ops.", NULL},
+    {"inputs", (getter)get_inputs, nullptr, "A Port for each argument that is not frozen.",
+     nullptr},
+    {"outputs", (getter)get_outputs, nullptr, "A Port for each result.", nullptr},
+    {"program", (getter)get_program, nullptr, "The Program that it was compiled from.", nullptr},
+    {"statistics", (getter)get_statistics, nullptr, "Its counts of threads, ops and host_ops.",
+     nullptr},
     {0},
 };
 
@@ -174,13 +176,13 @@ static PyMethodDef methods[] = {
      "Runs on two lists, of inputs and of outputs. Each item is an address, or has data_ptr().\n"
      "Nothing is checked: all must be row-major, and of the right shape and dtype."},
     {"profile", METHOD(profile), METH_VARARGS | METH_KEYWORDS, "A table of each step's time."},
-    {"_unpickle", unpickle, METH_VARARGS | METH_CLASS, NULL},
-    {"__reduce__", METHOD(reduce), METH_NOARGS, NULL},
+    {"_unpickle", unpickle, METH_VARARGS | METH_CLASS, nullptr},
+    {"__reduce__", METHOD(reduce), METH_NOARGS, nullptr},
     {0},
 };
 
 PyTypeObject executable_type = {
-    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .ob_base = {PyObject_HEAD_INIT(nullptr) 0},
     .tp_name = "tegula.Executable",
     .tp_doc = "A compiled program. Call it with arrays, and it returns a tuple of NumPy arrays.",
     .tp_basicsize = sizeof(executable_object),

@@ -2,13 +2,13 @@
 #include "extension.h"
 
 static void close_weights(PyObject *capsule) {
-  tg_weights_close(PyCapsule_GetPointer(capsule, NULL));
+  tg_weights_close(PyCapsule_GetPointer(capsule, nullptr));
 }
 
 static PyObject *wrap_weights(tg_weights_file *file) {
-  PyObject *capsule = PyCapsule_New(file, NULL, close_weights);
+  PyObject *capsule = PyCapsule_New(file, nullptr, close_weights);
   if (!capsule) tg_weights_close(file);
-  PyObject *dict = capsule ? PyDict_New() : NULL;
+  PyObject *dict = capsule ? PyDict_New() : nullptr;
   for (int i = 0; dict && i < file->count; i++) {
     const tg_weight *weight = &file->weights[i];
     PyObject *array =
@@ -22,7 +22,7 @@ static PyObject *wrap_weights(tg_weights_file *file) {
 
 static PyObject *load_weights(PyObject *Py_UNUSED(module), PyObject *argument) {
   PyObject *path;
-  if (!PyUnicode_FSConverter(argument, &path)) return NULL;
+  if (!PyUnicode_FSConverter(argument, &path)) return nullptr;
   tg_weights_file *file;
   tg_status status;
   WITHOUT_GIL(status = tg_weights_open(PyBytes_AS_STRING(path), &file));
@@ -33,7 +33,7 @@ static PyObject *load_weights(PyObject *Py_UNUSED(module), PyObject *argument) {
 static PyObject *save_weights(PyObject *Py_UNUSED(module), PyObject *arguments) {
   PyObject *path, *dict;
   if (!PyArg_ParseTuple(arguments, "O&O!", PyUnicode_FSConverter, &path, &PyDict_Type, &dict))
-    return NULL;
+    return nullptr;
   tg_options parsed;
   PyObject *owner = parse_weights(dict, &parsed);
   tg_status status = TG_BAD_ARGUMENT;
@@ -50,7 +50,7 @@ static PyObject *save_file(PyObject *Py_UNUSED(module), PyObject *arguments) {
   const char *bytes;
   Py_ssize_t length;
   if (!PyArg_ParseTuple(arguments, "O&s#", PyUnicode_FSConverter, &path, &bytes, &length))
-    return NULL;
+    return nullptr;
   tg_status status;
   WITHOUT_GIL(status = tg_file_save(PyBytes_AS_STRING(path), bytes, length));
   Py_DECREF(path);

@@ -16,7 +16,7 @@ static PyObject *trim_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
 
 static PyObject *set_memory_limit(PyObject *Py_UNUSED(module), PyObject *bytes) {
   size_t limit = bytes == Py_None ? 0 : PyLong_AsSize_t(bytes);
-  if (PyErr_Occurred()) return NULL;
+  if (PyErr_Occurred()) return nullptr;
   tg_set_memory_limit(limit);
   Py_RETURN_NONE;
 }

@@ -4,7 +4,7 @@
 extern PyTypeObject report_type;
 extern PyMethodDef library_functions[], file_functions[];
 
-static PyMethodDef *const function_tables[] = {library_functions, file_functions, NULL};
+static PyMethodDef *const function_tables[] = {library_functions, file_functions, nullptr};
 
 static bool fill(PyObject *module) {
   for (PyMethodDef *const *table = function_tables; *table; table++)

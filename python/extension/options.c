@@ -9,15 +9,15 @@ static bool keep(PyObject *owners, PyObject *object) {
 }
 
 static void *allocate(PyObject *owners, Py_ssize_t count, size_t size) {
-  PyObject *block = PyBytes_FromStringAndSize(NULL, (count + 1) * (Py_ssize_t)size);
-  return keep(owners, block) ? memset(PyBytes_AS_STRING(block), 0, count * size) : NULL;
+  PyObject *block = PyBytes_FromStringAndSize(nullptr, (count + 1) * (Py_ssize_t)size);
+  return keep(owners, block) ? memset(PyBytes_AS_STRING(block), 0, count * size) : nullptr;
 }
 
 static bool parse_weight(PyObject *owners, PyObject *item, tg_weight *weight) {
   PyObject *key = PyTuple_GET_ITEM(item, 0);
   return (PyUnicode_Check(key) ? PyArg_Parse(key, "s", &weight->name)
                                : PyArg_Parse(key, "i", &weight->position)) &&
-         keep(owners, view_array(PyTuple_GET_ITEM(item, 1), NULL, &weight->array));
+         keep(owners, view_array(PyTuple_GET_ITEM(item, 1), nullptr, &weight->array));
 }
 
 static bool add_weights(PyObject *owners, PyObject *dict, tg_options *options) {
@@ -28,7 +28,7 @@ static bool add_weights(PyObject *owners, PyObject *dict, tg_options *options) {
   for (int i = 0; weights && i < options->weight_count; i++)
     if (!parse_weight(owners, PyList_GET_ITEM(items, i), &weights[i])) return false;
   options->weights = weights;
-  return weights != NULL;
+  return weights != nullptr;
 }
 
 static bool add_settings(PyObject *owners, PyObject *sequence, tg_options *options) {
@@ -40,13 +40,13 @@ static bool add_settings(PyObject *owners, PyObject *sequence, tg_options *optio
     if (!PyArg_ParseTuple(PyTuple_GET_ITEM(pairs, i), "ss", &settings[i].name, &settings[i].value))
       return false;
   options->settings = settings;
-  return settings != NULL;
+  return settings != nullptr;
 }
 
 static bool add_options(PyObject *owners, PyObject *dict, tg_options *options) {
   static char *keywords[] = {"entry",   "threads",   "target",  "settings",
-                             "weights", "reference", "folding", NULL};
-  PyObject *settings = NULL, *weights = NULL, *none = PyTuple_New(0);
+                             "weights", "reference", "folding", nullptr};
+  PyObject *settings = nullptr, *weights = nullptr, *none = PyTuple_New(0);
   int reference = 0, folding = 1;
   if (!keep(owners, none)) return false;
   PyObject *copy = PyDict_Copy(dict);
@@ -63,7 +63,7 @@ static bool add_options(PyObject *owners, PyObject *dict, tg_options *options) {
 
 static PyObject *parse(bool (*add)(PyObject *, PyObject *, tg_options *), PyObject *dict,
                        tg_options *options) {
-  *options = (tg_options){0};
+  *options = (tg_options){};
   PyObject *owners = PyList_New(0);
   if (owners && dict && !add(owners, dict, options)) Py_CLEAR(owners);
   return owners;

@@ -13,11 +13,11 @@ static PyObject *wrap_program(tg_status status, tg_program *program) {
 
 static PyObject *read_program(PyTypeObject *Py_UNUSED(type), PyObject *arguments,
                               PyObject *keywords) {
-  static char *names[] = {"source", "name", NULL};
-  const char *bytes, *name = NULL;
+  static char *names[] = {"source", "name", nullptr};
+  const char *bytes, *name = nullptr;
   Py_ssize_t length;
   if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "s#|z", names, &bytes, &length, &name))
-    return NULL;
+    return nullptr;
   tg_program *program;
   tg_status status;
   WITHOUT_GIL(status = tg_program_read(name, bytes, length, &program));
@@ -26,7 +26,7 @@ static PyObject *read_program(PyTypeObject *Py_UNUSED(type), PyObject *arguments
 
 static PyObject *load_program(PyObject *Py_UNUSED(type), PyObject *argument) {
   PyObject *path;
-  if (!PyUnicode_FSConverter(argument, &path)) return NULL;
+  if (!PyUnicode_FSConverter(argument, &path)) return nullptr;
   tg_program *program;
   tg_status status;
   WITHOUT_GIL(status = tg_program_load(PyBytes_AS_STRING(path), &program));
@@ -36,13 +36,13 @@ static PyObject *load_program(PyObject *Py_UNUSED(type), PyObject *argument) {
 
 static PyObject *emit(program_object *self, PyObject *arguments, PyObject *keywords) {
   const char *stage;
-  PyObject *sequence = NULL;
-  if (!PyArg_ParseTuple(arguments, "s|O", &stage, &sequence)) return NULL;
+  PyObject *sequence = nullptr;
+  if (!PyArg_ParseTuple(arguments, "s|O", &stage, &sequence)) return nullptr;
   tg_options options;
-  array_list inputs = {0};
+  array_list inputs = {};
   PyObject *owner = parse_options(keywords, &options);
   tg_status status = TG_BAD_ARGUMENT;
-  char *text = NULL;
+  char *text = nullptr;
   if (owner && (!sequence || view_arrays(sequence, &inputs)))
     WITHOUT_GIL(status = tg_program_emit(self->program, &options, inputs.arrays, inputs.count,
                                          stage, &text));
@@ -63,12 +63,12 @@ static void destroy(program_object *self) {
 static PyMethodDef methods[] = {
     {"load", load_program, METH_O | METH_STATIC, "Reads a file."},
     {"emit", METHOD(emit), METH_VARARGS | METH_KEYWORDS, "Prints it at a stage of compiling."},
-    {"__reduce__", reduce, METH_NOARGS, NULL},
+    {"__reduce__", reduce, METH_NOARGS, nullptr},
     {0},
 };
 
 PyTypeObject program_type = {
-    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .ob_base = {PyObject_HEAD_INIT(nullptr) 0},
     .tp_name = "tegula._core.Program",
     .tp_doc = "StableHLO or TTNN text, or StableHLO bytecode, read and verified.",
     .tp_basicsize = sizeof(program_object),

@@ -47,14 +47,14 @@ static PyObject *add(report_object *self, PyObject *arguments, PyObject *keyword
       !PyArg_ParseTuple(arguments, "sO!Oddppy#s", &name, &program_type, &program, &sequence,
                         &wanted.min_pcc, &wanted.max_atol, &shapes_only, &progress, &indices,
                         &index_bytes, &wanted.reproducer_folder))
-    return NULL;
+    return nullptr;
   wanted.shapes_only = shapes_only;
-  wanted.progress = progress ? show_progress : NULL;
+  wanted.progress = progress ? show_progress : nullptr;
   wanted.context = (void *)name;
   wanted.reproduce = (const void *)indices;
   wanted.reproduce_count = (int)(index_bytes / (Py_ssize_t)sizeof(int));
   tg_options options;
-  array_list inputs = {0};
+  array_list inputs = {};
   self->is_growing = true;
   PyObject *owner = parse_options(keywords, &options);
   tg_status status = TG_BAD_ARGUMENT;
@@ -70,18 +70,18 @@ static PyObject *add(report_object *self, PyObject *arguments, PyObject *keyword
 static PyObject *format(report_object *self, PyObject *arguments) {
   const char *name = "text";
   char *text;
-  if (!is_idle(self) || !PyArg_ParseTuple(arguments, "|s", &name)) return NULL;
+  if (!is_idle(self) || !PyArg_ParseTuple(arguments, "|s", &name)) return nullptr;
   tg_status status = tg_report_format(self->report, name, &text);
   return status == TG_OK ? take_string(text) : raise_status(status);
 }
 
 static PyObject *save(report_object *self, PyObject *arguments, PyObject *keywords) {
-  static char *names[] = {"path", "format", NULL};
-  const char *name = NULL;
+  static char *names[] = {"path", "format", nullptr};
+  const char *name = nullptr;
   PyObject *path;
   if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&|z", names, PyUnicode_FSConverter, &path,
                                    &name))
-    return NULL;
+    return nullptr;
   tg_status status =
       is_idle(self) ? tg_report_save(self->report, name, PyBytes_AS_STRING(path)) : TG_BAD_ARGUMENT;
   Py_DECREF(path);
@@ -89,11 +89,11 @@ static PyObject *save(report_object *self, PyObject *arguments, PyObject *keywor
 }
 
 static PyObject *passed(report_object *self, void *Py_UNUSED(closure)) {
-  return is_idle(self) ? PyBool_FromLong(tg_report_passed(self->report)) : NULL;
+  return is_idle(self) ? PyBool_FromLong(tg_report_passed(self->report)) : nullptr;
 }
 
 static PyMethodDef methods[] = {
-    {"_add", METHOD(add), METH_VARARGS | METH_KEYWORDS, NULL},
+    {"_add", METHOD(add), METH_VARARGS | METH_KEYWORDS, nullptr},
     {"format", METHOD(format), METH_VARARGS, "As text, markdown, json, csv or html."},
     {"save", METHOD(save), METH_VARARGS | METH_KEYWORDS,
      "Writes it in a format, by default the one that the path's extension names."},
@@ -101,12 +101,12 @@ static PyMethodDef methods[] = {
 };
 
 static PyGetSetDef properties[] = {
-    {"passed", (getter)passed, NULL, "Whether nothing failed or missed a threshold.", NULL},
+    {"passed", (getter)passed, nullptr, "Whether nothing failed or missed a threshold.", nullptr},
     {0},
 };
 
 PyTypeObject report_type = {
-    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .ob_base = {PyObject_HEAD_INIT(nullptr) 0},
     .tp_name = "tegula._core.Report",
     .tp_basicsize = sizeof(report_object),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,

@@ -22,19 +22,19 @@ tg_shape tg_shape_of(const tg_type *type) {
 
 const tg_type *tg_type_of(tg_scope *scope, const tg_shape *shape) {
   if ((unsigned)shape->dtype >= TG_DTYPE_COUNT || (unsigned)shape->rank > TG_MAX_RANK)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "an array has dtype number %d and rank %d", shape->dtype,
-             shape->rank);
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "an array has dtype number %d and rank %d",
+             shape->dtype, shape->rank);
   tg_ints dims = {shape->dims, shape->rank};
   for (int d = 0; d < dims.count; d++)
     if (dims.at[d] < 0)
-      tg_raise(scope, TG_BAD_ARGUMENT, NULL, "an array's shape %s has a negative size",
+      tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "an array's shape %s has a negative size",
                tg_ints_text(scope, dims));
   return tg_tensor_type(scope, shape->dtype, dims);
 }
 
 void tg_array_free(tg_array *array) {
   if (array->data) tg_memory_free(array->data, tg_shape_bytes(&array->shape));
-  array->data = NULL;
+  array->data = nullptr;
 }
 
 bool tg_is_dense_array(const tg_array *array) {
@@ -54,9 +54,9 @@ void *tg_dense_data(tg_scope *scope, const tg_array *array) {
 }
 
 void *tg_input_data(tg_scope *scope, const tg_array *inputs, int index) {
-  static _Alignas(TG_ALIGNMENT) char nothing[TG_ALIGNMENT];
+  static alignas(TG_ALIGNMENT) char nothing[TG_ALIGNMENT];
   if (inputs[index].data) return tg_dense_data(scope, &inputs[index]);
   if (tg_shape_count(&inputs[index].shape))
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "input %d has no data", index);
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "input %d has no data", index);
   return nothing;
 }

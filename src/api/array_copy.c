@@ -47,7 +47,7 @@ void tg_copy_array(void *to, const tg_array *array) {
     from.strides[from.rank++] = bytes = 1;
   }
   int outer = from.rank - 2;
-  int64_t rows = from.dims[outer], columns = from.dims[outer + 1], index[TG_MAX_RANK + 1] = {0};
+  int64_t rows = from.dims[outer], columns = from.dims[outer + 1], index[TG_MAX_RANK + 1] = {};
   tg_tile_strides to_strides = {columns, 1};
   tg_tile_strides from_strides = {from.strides[outer] / bytes, from.strides[outer + 1] / bytes};
   tg_copy_kernel *copy =

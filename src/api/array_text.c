@@ -13,7 +13,7 @@ static void print_float(tg_text *text, const char *sign, tg_dtype dtype, double 
   char digits[32];
   for (int precision = 6; precision <= 17; precision++) {
     snprintf(digits, sizeof digits, "%.*g", precision, value);
-    if (tg_encode_float(dtype, strtod(digits, NULL)) == tg_encode_float(dtype, value)) break;
+    if (tg_encode_float(dtype, strtod(digits, nullptr)) == tg_encode_float(dtype, value)) break;
   }
   tg_print(text, "%s%s", signbit(value) ? "" : sign, digits);
 }

@@ -20,7 +20,7 @@ static bool fits(const tg_shape *expected, const tg_shape *shape) {
 
 void tg_check_count(tg_scope *scope, const char *role, int expected, int count) {
   if (count != expected)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "expected %d %s%s, but got %d", expected, role,
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "expected %d %s%s, but got %d", expected, role,
              expected == 1 ? "" : "s", count);
 }
 
@@ -29,20 +29,20 @@ void tg_check_shape(tg_scope *scope, const char *role, int index, const tg_port 
   if (fits(&port->shape, shape)) return;
   tg_type expected = {
       .dtype = port->shape.dtype, .rank = port->shape.rank, .dims = port->shape.dims};
-  tg_raise(scope, TG_BAD_ARGUMENT, NULL, "%s %d%s: expected %s, but got %s", role, index,
+  tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "%s %d%s: expected %s, but got %s", role, index,
            port->name ? tg_format(scope, " (%s)", port->name) : "", tg_type_text(scope, &expected),
            tg_type_text(scope, tg_type_of(scope, shape)));
 }
 
-static _Noreturn void refuse_input_count(tg_scope *scope, const tg_signature *signature,
-                                         int count) {
+[[noreturn]] static void refuse_input_count(tg_scope *scope, const tg_signature *signature,
+                                            int count) {
   enum { MOST_NAMED = 8 };
   tg_text names = {.scope = scope};
   int expected = signature->input_count;
   for (int i = 0; i < expected && i < MOST_NAMED && signature->inputs[i].name; i++)
     tg_print(&names, "%s%s", i ? ", " : " (", signature->inputs[i].name);
   if (names.length) tg_print(&names, expected > MOST_NAMED ? ", ...)" : ")");
-  tg_raise(scope, TG_BAD_ARGUMENT, NULL, "expected %d input%s%s, but got %d", expected,
+  tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "expected %d input%s%s, but got %d", expected,
            expected == 1 ? "" : "s", names.length ? names.data : "", count);
 }
 
@@ -64,7 +64,7 @@ static tg_port port_of(const tg_type *type, int position) {
 
 static void describe_outputs(tg_scope *scope, tg_signature *signature,
                              const tg_function *function) {
-  type_list types = {0};
+  type_list types = {};
   TG_EACH(result, function->body->results) flatten(scope, (*result)->type, &types);
   tg_port *ports = TG_NEW_ARRAY(scope, tg_port, types.count);
   for (int i = 0; i < types.count; i++) ports[i] = port_of(types.items[i], i);
@@ -82,7 +82,7 @@ void tg_describe_results(tg_scope *scope, tg_signature *signature, const tg_func
 
 static tg_port *describe_arguments(tg_scope *scope, tg_binding *binding) {
   const tg_function *entry = binding->entry;
-  type_list types = {0};
+  type_list types = {};
   TG_EACH(argument, entry->body->arguments) flatten(scope, (*argument)->type, &types);
   tg_port *ports = TG_NEW_ARRAY(scope, tg_port, types.count);
   bool has_tuples = false;
@@ -116,7 +116,7 @@ static void freeze(tg_scope *scope, tg_binding *binding, const tg_port *port,
   binding->weight_bytes += (int64_t)tg_shape_bytes(&array->shape);
   bool is_empty = !tg_shape_count(&array->shape);
   if (!array->data && !is_empty)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "the weight for argument %d has no data", at);
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "the weight for argument %d has no data", at);
   binding->frozen_data[at] = is_empty ? tg_allocate_data(scope, 0) : tg_dense_data(scope, array);
 }
 
@@ -145,7 +145,7 @@ static const char *keep_string(tg_scope *scope, const char *text) {
 
 static tg_options keep_options(tg_scope *scope, const tg_options *given) {
   if (given->threads < 0 || given->threads > TG_MAX_THREADS)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "threads must be from 1 to %d, but is %d",
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "threads must be from 1 to %d, but is %d",
              TG_MAX_THREADS, given->threads);
   tg_setting *settings = TG_NEW_ARRAY(scope, tg_setting, given->setting_count);
   for (int i = 0; i < given->setting_count; i++)

@@ -11,7 +11,7 @@ typedef struct registration {
 static void add(tg_scope *scope, void *context) {
   const registration *r = context;
   if (!r->target || !r->handler)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "a custom call needs a target and a handler");
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "a custom call needs a target and a handler");
   tg_add_custom_handler(scope, r->target, r->handler, r->context);
 }
 

@@ -42,7 +42,7 @@ static void emit_ttnn(tg_text *text, const emission *call, bool as_python) {
 static tg_stage find_stage(tg_scope *scope, const char *name) {
   for (tg_stage stage = 0; stage < TG_STAGE_COUNT; stage++)
     if (!strcmp(name, tg_stage_name(stage))) return stage;
-  tg_raise(scope, TG_BAD_ARGUMENT, NULL, "cannot emit '%s'; try stablehlo, ttnn, plan or python",
+  tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "cannot emit '%s'; try stablehlo, ttnn, plan or python",
            name);
 }
 

@@ -57,7 +57,7 @@ static void compile(tg_scope *scope, void *context) {
 }
 
 tg_status tg_compile(tg_program *program, const tg_options *options, tg_executable **executable) {
-  *executable = NULL;
+  *executable = nullptr;
   return tg_guard(compile, &(compilation){program, options, executable});
 }
 
@@ -66,7 +66,7 @@ void tg_drop_executable(tg_executable *executable) {
 }
 
 void tg_executable_release(tg_executable *executable) {
-  tg_executable *origin = executable ? executable->origin : NULL;
+  tg_executable *origin = executable ? executable->origin : nullptr;
   tg_drop_executable(executable);
   tg_drop_executable(origin);
 }

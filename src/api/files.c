@@ -55,7 +55,7 @@ static void open_safetensors(tg_scope *scope, void *context) {
 }
 
 tg_status tg_weights_open(const char *path, tg_weights_file **file) {
-  *file = NULL;
+  *file = nullptr;
   return tg_guard(open_safetensors, &(file_call){.path = path, .out = file});
 }
 
@@ -67,7 +67,7 @@ static void save_safetensors(tg_scope *scope, void *context) {
   const file_call *call = context;
   tg_weight *weights = tg_duplicate(scope, call->in, call->count, sizeof *weights);
   for (size_t i = 0; i < call->count; i++) {
-    if (!weights[i].name) tg_raise(scope, TG_BAD_ARGUMENT, NULL, "weight %zu has no name", i);
+    if (!weights[i].name) tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "weight %zu has no name", i);
     tg_type_of(scope, &weights[i].array.shape);
     weights[i].array.data = tg_dense_data(scope, &weights[i].array);
   }

@@ -7,7 +7,7 @@
 #include <locale.h>
 #include <string.h>
 
-static _Thread_local char last_error[TG_MESSAGE_BYTES];
+static thread_local char last_error[TG_MESSAGE_BYTES];
 
 const char *tg_last_error(void) { return last_error; }
 
@@ -51,7 +51,7 @@ char *tg_export_string(tg_scope *scope, const char *text) {
   if (!text) text = "";
   size_t text_bytes = strlen(text) + 1, bytes = sizeof bytes + text_bytes;
   size_t *block = tg_heap_allocate(bytes);
-  if (!block) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: %zu bytes were needed", bytes);
+  if (!block) tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory: %zu bytes were needed", bytes);
   *block = bytes;
   return memcpy(block + 1, text, text_bytes);
 }

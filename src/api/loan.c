@@ -4,7 +4,7 @@
 
 void *tg_borrow(tg_scope *scope, size_t bytes) {
   void *block = tg_pool_borrow(bytes);
-  if (!block) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: %zu bytes were needed", bytes);
+  if (!block) tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory: %zu bytes were needed", bytes);
   return block;
 }
 

@@ -39,14 +39,13 @@ static void mark_parameters(tg_scope *scope, tg_function *function, const tg_bin
 }
 
 const tg_module *tg_normalise_binding(tg_scope *scope, const tg_binding *binding) {
-  const tg_type **types = takes_dynamic_shapes(binding->entry) ? binding->argument_types : NULL;
+  const tg_type **types = takes_dynamic_shapes(binding->entry) ? binding->argument_types : nullptr;
   tg_module *normalised = tg_normalise(scope, binding->program->module, binding->entry, types);
   mark_parameters(scope, normalised->functions.items[0], binding);
   return normalised;
 }
 
-static const tg_module *normalise(tg_scope *scope, TG_UNUSED const tg_module *module,
-                                  const tg_binding *binding) {
+static const tg_module *normalise(tg_scope *scope, const tg_module *, const tg_binding *binding) {
   const tg_module *normalised = tg_normalise_binding(scope, binding);
   tg_refuse_unsupported(scope, normalised);
   return normalised;
@@ -58,13 +57,11 @@ static const tg_module *simplify(tg_scope *scope, const tg_module *module,
   return tg_batch_loop_products(scope, module);
 }
 
-static const tg_module *lower(tg_scope *scope, const tg_module *module,
-                              TG_UNUSED const tg_binding *binding) {
+static const tg_module *lower(tg_scope *scope, const tg_module *module, const tg_binding *) {
   return tg_lower(scope, module);
 }
 
-static const tg_module *recognise(tg_scope *scope, const tg_module *module,
-                                  TG_UNUSED const tg_binding *binding) {
+static const tg_module *recognise(tg_scope *scope, const tg_module *module, const tg_binding *) {
   return tg_recognise(scope, module);
 }
 
@@ -107,7 +104,7 @@ const tg_module *tg_resume_passes(tg_scope *scope, const tg_binding *binding,
   for (tg_stage stage = first; stage <= last; stage++) {
     module = passes[stage].run(scope, module, binding);
     if (binding->options.verify && tg_try(scope, verify, (void *)module) != TG_OK)
-      tg_raise(scope, scope->status, NULL, "the %s program is invalid: %s", passes[stage].stage,
+      tg_raise(scope, scope->status, nullptr, "the %s program is invalid: %s", passes[stage].stage,
                scope->message);
   }
   return module;

@@ -38,7 +38,7 @@ static void profile_runs(tg_scope *scope, void *context) {
   const tg_executable *executable =
       tg_executable_for(scope, call->executable, call->inputs, call->input_count);
   if (!executable->plan || call->runs < 1)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "a profile needs a plan, and at least one run");
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "a profile needs a plan, and at least one run");
   const tg_profile *profile = time_runs(scope, call, executable);
   tg_text table = {.scope = scope}, trace = {.scope = scope};
   tg_print_step_times(&table, executable->plan, profile, call->runs);
@@ -49,11 +49,11 @@ static void profile_runs(tg_scope *scope, void *context) {
 
 tg_status tg_executable_profile(tg_executable *executable, const tg_array *inputs, int input_count,
                                 int runs, char **table, char **trace) {
-  *table = NULL;
+  *table = nullptr;
   tg_status status =
       tg_guard(profile_runs, &(profiling){executable, inputs, input_count, runs, table, trace});
   if (status == TG_OK) return status;
   tg_string_free(*table);
-  *table = NULL;
+  *table = nullptr;
   return status;
 }

@@ -17,7 +17,7 @@ static void create(tg_scope *scope, void *context) {
 }
 
 tg_status tg_report_create(tg_report **report) {
-  *report = NULL;
+  *report = nullptr;
   return tg_guard(create, report);
 }
 
@@ -45,7 +45,7 @@ static void visit(tg_scope *scope, const tg_survey *survey, const tg_model *mode
   for (int i = 0; i < options->reproduce_count; i++) {
     int wanted = options->reproduce[i];
     if (wanted >= total || wanted < TG_FIRST_BAD_OP)
-      tg_raise(scope, TG_BAD_ARGUMENT, NULL, "cannot reproduce op %d: the ops of %s are 0 to %d",
+      tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "cannot reproduce op %d: the ops of %s are 0 to %d",
                wanted, model->name, total - 1);
     is_wanted |= index == (wanted == TG_FIRST_BAD_OP ? model->first_bad : wanted);
   }
@@ -92,7 +92,7 @@ static const tg_options *without_weight_data(tg_scope *scope, const tg_options *
   tg_options *options = tg_duplicate(scope, given, 1, sizeof *given);
   tg_weight *weights = tg_duplicate(scope, given->weights, given->weight_count, sizeof *weights);
   for (int i = 0; i < given->weight_count; i++)
-    weights[i].array = (tg_array){tg_allocate_data(scope, 0), weights[i].array.shape, NULL};
+    weights[i].array = (tg_array){tg_allocate_data(scope, 0), weights[i].array.shape, nullptr};
   options->weights = weights;
   return options;
 }
@@ -109,13 +109,14 @@ static void survey(tg_scope *scope, void *context) {
   addition *call = context;
   const tg_report_options *options = &call->report_options;
   if (!(options->min_pcc >= -1 && options->min_pcc <= 1 && options->max_atol >= 0))
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "min_pcc must be from -1 to 1, and max_atol at least 0");
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr,
+             "min_pcc must be from -1 to 1, and max_atol at least 0");
   const tg_binding *binding = call->binding = bind(scope, call);
   bool has_values = !options->shapes_only && call->input_count == binding->signature.input_count;
   tg_survey_model(scope, call->report,
                   &(tg_survey){.name = call->name ? call->name : call->program->name,
                                .module = tg_normalise_binding(scope, binding),
-                               .arguments = has_values ? all_arguments(scope, call) : NULL,
+                               .arguments = has_values ? all_arguments(scope, call) : nullptr,
                                .target = tg_target_of(scope, &binding->options),
                                .target_text = target_text(scope, &binding->options),
                                .threads = binding->options.threads,
@@ -133,7 +134,7 @@ tg_status tg_report_add(tg_report *report, const char *name, tg_program *program
                         const tg_array *inputs, int input_count) {
   return tg_guard(survey, &(addition){report, name, program, options,
                                       report_options ? *report_options : tg_report_defaults(),
-                                      inputs, input_count, NULL});
+                                      inputs, input_count, nullptr});
 }
 
 bool tg_report_passed(const tg_report *report) {
@@ -157,9 +158,9 @@ static void print(tg_scope *scope, void *context) {
 }
 
 tg_status tg_report_format(const tg_report *report, const char *format, char **text) {
-  return tg_guard(print, &(printing){report, format, NULL, text});
+  return tg_guard(print, &(printing){report, format, nullptr, text});
 }
 
 tg_status tg_report_save(const tg_report *report, const char *format, const char *path) {
-  return tg_guard(print, &(printing){report, format, path, NULL});
+  return tg_guard(print, &(printing){report, format, path, nullptr});
 }

@@ -9,15 +9,15 @@
 void tg_save_reproducer(tg_scope *scope, const char *folder, const tg_isolated *op,
                         void *const *inputs, void *const *expected) {
   const tg_function *function = op->module->functions.items[0];
-  TG_LIST(tg_output_file) files = {0};
-  tg_weight_list weights = {0};
+  TG_LIST(tg_output_file) files = {};
+  tg_weight_list weights = {};
   for (int i = 0; inputs && i < op->inputs.count; i++) {
     const tg_type *type = op->inputs.items[i]->type;
     const tg_parameter *parameter = &function->parameters[i];
     const char *path = tg_format(scope, "%s/%s.npy", folder, parameter->name);
     if (parameter->is_frozen)
       TG_PUSH(scope, weights,
-              (tg_weight){parameter->name, i, {inputs[i], tg_shape_of(type), NULL}});
+              (tg_weight){parameter->name, i, {inputs[i], tg_shape_of(type), nullptr}});
     else
       TG_PUSH(scope, files, tg_npy_file(scope, path, tg_shape_of(type), inputs[i]));
   }

@@ -43,7 +43,7 @@ static void run_dense(tg_scope *scope, void *context) {
   const tg_binding *binding = &executable->binding;
   const tg_signature *signature = &binding->signature;
   if (signature->is_dynamic)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "a dynamic executable must be specialised first");
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "a dynamic executable must be specialised first");
   void *on_stack[TG_FEW_POINTERS];
   void *const *arguments = tg_all_arguments(scope, executable, call->inputs, on_stack);
   if (executable->prepared)
@@ -72,7 +72,7 @@ static void check_outputs(tg_scope *scope, const checked_call *call) {
     if (!call->outputs[i].data) continue;
     tg_check_shape(scope, "output", i, &call->signature->outputs[i], &call->outputs[i].shape);
     if (!tg_is_dense_array(&call->outputs[i]))
-      tg_raise(scope, TG_BAD_ARGUMENT, NULL, "output %d is not row-major and aligned", i);
+      tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "output %d is not row-major and aligned", i);
   }
 }
 

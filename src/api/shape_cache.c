@@ -29,9 +29,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void lock(void) { pthread_mutex_lock(&mutex); }
 static void unlock(void) { pthread_mutex_unlock(&mutex); }
 
-__attribute__((constructor)) static void survive_forks(void) {
-  pthread_atfork(lock, unlock, unlock);
-}
+[[gnu::constructor]] static void survive_forks(void) { pthread_atfork(lock, unlock, unlock); }
 
 static void drop_entries(void *resource) {
   tg_shape_cache *cache = resource;
@@ -67,7 +65,7 @@ static void put_first(tg_shape_cache *cache, int at, entry first) {
 }
 
 static tg_executable *find(tg_shape_cache *cache, const tg_array *inputs) {
-  tg_executable *found = NULL;
+  tg_executable *found = nullptr;
   lock();
   for (int i = 0; i < cache->count && !found; i++) {
     if (!is_for(cache->entries[i].executable, inputs)) continue;
@@ -101,7 +99,7 @@ static int choose_place(const tg_shape_cache *cache) {
 static void insert(tg_shape_cache *cache, tg_executable *executable) {
   lock();
   const int at = choose_place(cache);
-  tg_executable *evicted = at < cache->count ? cache->entries[at].executable : NULL;
+  tg_executable *evicted = at < cache->count ? cache->entries[at].executable : nullptr;
   cache->count += !evicted;
   put_first(cache, at, (entry){executable, note_miss(cache, &executable->binding.signature)});
   unlock();
@@ -135,7 +133,7 @@ static void specialise(tg_scope *scope, void *context) {
 
 tg_status tg_specialise(tg_executable *executable, const tg_array *inputs, int input_count,
                         tg_executable **specialised) {
-  request call = {executable, inputs, input_count, NULL};
+  request call = {executable, inputs, input_count, nullptr};
   tg_status status = tg_guard(specialise, &call);
   *specialised = call.result;
   return status;
@@ -149,7 +147,7 @@ tg_executable *tg_executable_for(tg_scope *scope, tg_executable *executable, con
     tg_check_inputs(scope, &executable->binding.signature, inputs, count);
     return executable;
   }
-  request call = {executable, inputs, count, NULL};
+  request call = {executable, inputs, count, nullptr};
   specialise(scope, &call);
   tg_defer(scope, release_executable, call.result);
   return call.result;

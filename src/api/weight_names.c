@@ -31,7 +31,7 @@ static const tg_weight *find_for_argument(tg_scope *scope, const tg_map *by_name
 const tg_weight **tg_match_weights(tg_scope *scope, const tg_port *arguments, int argument_count,
                                    const tg_weight *weights, int weight_count) {
   const tg_weight **matches = TG_NEW_ARRAY(scope, const tg_weight *, argument_count);
-  tg_map by_name = {0};
+  tg_map by_name = {};
   for (int i = 0; i < weight_count; i++) {
     const tg_weight *weight = &weights[i];
     if (weight->name)
@@ -39,7 +39,7 @@ const tg_weight **tg_match_weights(tg_scope *scope, const tg_port *arguments, in
     else if (weight->position >= 0 && weight->position < argument_count)
       matches[weight->position] = weight;
     else
-      tg_raise(scope, TG_BAD_ARGUMENT, NULL, "a weight is for argument %d, but there are %d",
+      tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "a weight is for argument %d, but there are %d",
                weight->position, argument_count);
   }
   for (int i = 0; by_name.count && i < argument_count; i++)

@@ -1,7 +1,6 @@
 /* Small helpers that every layer uses. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <tegula/types.h>
@@ -10,12 +9,11 @@
 #define TG_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define TG_INLINE static inline __attribute__((always_inline))
 #define TG_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define TG_UNUSED __attribute__((unused))
 #define TG_PASTE(a, b) TG_PASTE_EXPANDED(a, b)
 #define TG_PASTE_EXPANDED(a, b) a##b
 
 /* A cache line, and the widest vector. */
-#define TG_ALIGNMENT 64
+constexpr int TG_ALIGNMENT = 64;
 
 static inline int64_t tg_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t tg_max(int64_t a, int64_t b) { return a > b ? a : b; }

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #define SCALAR(text, class, width) \
-  { .name = (text), .kind = (class), .bits = (width), .bytes = ((width) + 7) / 8 }
+  {.name = (text), .kind = (class), .bits = (width), .bytes = ((width) + 7) / 8}
 #define FLOAT(text, width, exponent, mantissa, bias, specials) \
-  { text, TG_FLOAT, width, ((width) + 7) / 8, exponent, mantissa, bias, TG_SPECIALS_##specials }
+  {text, TG_FLOAT, width, ((width) + 7) / 8, exponent, mantissa, bias, TG_SPECIALS_##specials}
 
 const tg_dtype_info tg_dtypes[TG_DTYPE_COUNT] = {
     [TG_I1] = SCALAR("i1", TG_BOOLEAN, 1),

@@ -19,7 +19,7 @@ static bool count_if_within_limit(size_t bytes) {
 
 static bool ask_for_idle_memory(void) {
   if (reclaim) reclaim();
-  return reclaim != NULL;
+  return reclaim != nullptr;
 }
 
 bool tg_heap_reserve(size_t bytes) {
@@ -31,11 +31,11 @@ void tg_heap_unreserve(size_t bytes) { in_use -= bytes; }
 
 static void *allocate(size_t bytes) {
   void *block;
-  return posix_memalign(&block, TG_ALIGNMENT, bytes ? bytes : 1) ? NULL : block;
+  return posix_memalign(&block, TG_ALIGNMENT, bytes ? bytes : 1) ? nullptr : block;
 }
 
 void *tg_heap_allocate(size_t bytes) {
-  if (!tg_heap_reserve(bytes)) return NULL;
+  if (!tg_heap_reserve(bytes)) return nullptr;
   void *block = allocate(bytes);
   if (!block && ask_for_idle_memory()) block = allocate(bytes);
   if (!block) tg_heap_unreserve(bytes);

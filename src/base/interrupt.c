@@ -10,7 +10,7 @@ static tg_interrupt_hook *_Atomic installed;
 void tg_install_interrupt_hook(tg_interrupt_hook *hook) { installed = hook; }
 
 void tg_poll_interrupt(tg_scope *scope) {
-  static _Thread_local int64_t next_call;
+  static thread_local int64_t next_call;
   tg_interrupt_hook *hook = atomic_load_explicit(&installed, memory_order_acquire);
   if (!hook) return;
   struct timespec time;
@@ -18,5 +18,5 @@ void tg_poll_interrupt(tg_scope *scope) {
   int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
   if (now < next_call) return;
   next_call = now + MILLISECONDS_BETWEEN_CALLS;
-  if (hook()) tg_raise(scope, TG_INTERRUPTED, NULL, "interrupted");
+  if (hook()) tg_raise(scope, TG_INTERRUPTED, nullptr, "interrupted");
 }

@@ -1,6 +1,7 @@
 #include "base/ints.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 
 tg_ints tg_ints_copy(tg_scope *scope, tg_ints ints) {
   return (tg_ints){tg_duplicate(scope, ints.at, ints.count, sizeof *ints.at), ints.count};
@@ -27,7 +28,7 @@ bool tg_ints_all(tg_ints ints, int64_t value) {
 
 static int64_t saturating_product(int64_t a, int64_t b) {
   int64_t product;
-  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+  return ckd_mul(&product, a, b) ? INT64_MAX : product;
 }
 
 int64_t tg_ints_product(tg_ints ints) {

@@ -19,9 +19,9 @@
   } while (0)
 
 /* Declares `item` as a pointer to each item in turn. The list must not grow meanwhile. */
-#define TG_EACH(item, list)                                                                        \
-  for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; \
+#define TG_EACH(item, list)                                                                    \
+  for (typeof(*(list).items) *item = (list).items; item && item < (list).items + (list).count; \
        item++)
 
-void *tg_list_grow(tg_scope *scope, const void *items, int *capacity, size_t size)
-    __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *tg_list_grow(tg_scope *scope, const void *items, int *capacity,
+                                            size_t size);

@@ -34,7 +34,7 @@ static void grow(tg_scope *scope, tg_map *map) {
 }
 
 void *tg_map_get(const tg_map *map, const void *key, size_t length) {
-  return map->count ? probe(map, tg_hash(key, length), key, length)->value : NULL;
+  return map->count ? probe(map, tg_hash(key, length), key, length)->value : nullptr;
 }
 
 void **tg_map_slot(tg_scope *scope, tg_map *map, const void *key, size_t length) {
@@ -42,7 +42,7 @@ void **tg_map_slot(tg_scope *scope, tg_map *map, const void *key, size_t length)
   uint64_t hash = tg_hash(key, length);
   struct tg_map_entry *entry = probe(map, hash, key, length);
   if (!entry->key) {
-    *entry = (struct tg_map_entry){hash, tg_duplicate(scope, key, length, 1), length, NULL};
+    *entry = (struct tg_map_entry){hash, tg_duplicate(scope, key, length, 1), length, nullptr};
     map->count++;
   }
   return &entry->value;

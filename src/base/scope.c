@@ -4,6 +4,7 @@
 #include "base/poison.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,7 +13,7 @@ enum { FIRST_CHUNK_BYTES = 16 << 10, LARGEST_CHUNK_BYTES = 1 << 20, SCALAR_ALIGN
 struct tg_chunk {
   struct tg_chunk *previous;
   size_t bytes;
-  _Alignas(TG_ALIGNMENT) char data[];
+  alignas(TG_ALIGNMENT) char data[];
 };
 
 struct tg_cleanup {
@@ -32,7 +33,7 @@ tg_status tg_try(tg_scope *scope, void (*body)(tg_scope *, void *), void *contex
   return scope->status;
 }
 
-static _Noreturn void leave(tg_scope *scope, tg_status status, const char *message) {
+[[noreturn]] static void leave(tg_scope *scope, tg_status status, const char *message) {
   while (!scope->exit) scope = scope->parent;
   memmove(scope->message, message, strlen(message) + 1);
   scope->status = status;
@@ -67,15 +68,15 @@ void tg_scope_release(tg_scope *scope) {
     scope->chunks = chunk->previous;
     tg_heap_free(chunk, chunk->bytes);
   }
-  scope->cleanups = NULL;
-  scope->next = scope->end = NULL;
+  scope->cleanups = nullptr;
+  scope->next = scope->end = nullptr;
   scope->grown = 0;
 }
 
 static char *add_chunk(tg_scope *scope, size_t bytes) {
-  if (bytes > PTRDIFF_MAX - sizeof(struct tg_chunk)) return NULL;
+  if (bytes > PTRDIFF_MAX - sizeof(struct tg_chunk)) return nullptr;
   struct tg_chunk *chunk = tg_heap_allocate(sizeof *chunk + bytes);
-  if (!chunk) return NULL;
+  if (!chunk) return nullptr;
   chunk->previous = scope->chunks;
   chunk->bytes = sizeof *chunk + bytes;
   scope->chunks = chunk;
@@ -89,7 +90,7 @@ static void *take(tg_scope *scope, size_t bytes, size_t alignment) {
     size_t size = tg_clamp((int64_t)scope->grown, FIRST_CHUNK_BYTES, LARGEST_CHUNK_BYTES);
     if (bytes > size / 2) return add_chunk(scope, bytes);
     char *fresh = add_chunk(scope, size);
-    if (!fresh) return NULL;
+    if (!fresh) return nullptr;
     TG_POISON(fresh, size);
     scope->next = fresh;
     scope->end = fresh + size;
@@ -104,9 +105,9 @@ static void *take(tg_scope *scope, size_t bytes, size_t alignment) {
 
 static void *take_or_raise(tg_scope *scope, size_t count, size_t size, size_t alignment) {
   size_t bytes;
-  void *block = __builtin_mul_overflow(count, size, &bytes) ? NULL : take(scope, bytes, alignment);
+  void *block = ckd_mul(&bytes, count, size) ? nullptr : take(scope, bytes, alignment);
   if (!block)
-    tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: %.0f bytes were needed",
+    tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory: %.0f bytes were needed",
              (double)count * (double)size);
   return block;
 }
@@ -128,7 +129,7 @@ void tg_defer(tg_scope *scope, void (*cleanup)(void *), void *resource) {
   struct tg_cleanup *entry = take(scope, sizeof *entry, SCALAR_ALIGNMENT);
   if (!entry) {
     cleanup(resource);
-    tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory");
+    tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory");
   }
   *entry = (struct tg_cleanup){scope->cleanups, cleanup, resource};
   scope->cleanups = entry;

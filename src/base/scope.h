@@ -10,7 +10,7 @@
 
 #include <setjmp.h>
 
-#define TG_MESSAGE_BYTES 2048
+constexpr int TG_MESSAGE_BYTES = 2048;
 
 /* A place in the program's own text, and what the exporter said about it. Any part may be absent.
  */
@@ -37,11 +37,11 @@ typedef struct tg_scope {
 tg_status tg_try(tg_scope *scope, void (*body)(tg_scope *, void *), void *context);
 
 /* `at` may be NULL. */
-_Noreturn void tg_raise(tg_scope *scope, tg_status status, const tg_location *at,
-                        const char *format, ...) TG_PRINTF(4, 5);
+[[noreturn]] void tg_raise(tg_scope *scope, tg_status status, const tg_location *at,
+                           const char *format, ...) TG_PRINTF(4, 5);
 
 /* Raises the last failure of `failed`, which may be `scope` itself. */
-_Noreturn void tg_raise_from(tg_scope *scope, const tg_scope *failed);
+[[noreturn]] void tg_raise_from(tg_scope *scope, const tg_scope *failed);
 
 /* Runs the cleanups, newest first, and frees the memory. The status and message remain. */
 void tg_scope_release(tg_scope *scope);
@@ -55,11 +55,11 @@ void tg_defer(tg_scope *scope, void (*cleanup)(void *), void *resource);
 tg_scope *tg_child_scope(tg_scope *parent);
 
 /* Zeroed, and aligned for any scalar. Never NULL: these raise TG_NO_MEMORY. */
-void *tg_allocate(tg_scope *scope, size_t count, size_t size) __attribute__((returns_nonnull));
-void *tg_duplicate(tg_scope *scope, const void *items, size_t count, size_t size)
-    __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *tg_allocate(tg_scope *scope, size_t count, size_t size);
+[[gnu::returns_nonnull]] void *tg_duplicate(tg_scope *scope, const void *items, size_t count,
+                                            size_t size);
 /* For tensor data: uninitialised, and aligned to TG_ALIGNMENT. */
-void *tg_allocate_data(tg_scope *scope, size_t bytes) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *tg_allocate_data(tg_scope *scope, size_t bytes);
 
 #define TG_NEW(scope, type) ((type *)tg_allocate(scope, 1, sizeof(type)))
 #define TG_NEW_ARRAY(scope, type, count) ((type *)tg_allocate(scope, count, sizeof(type)))

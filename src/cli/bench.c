@@ -75,11 +75,11 @@ static double measure(const bench *b, double seconds) {
 }
 
 static void profile(const command_line *line, const bench *b, double seconds_a_run) {
-  const char *trace_path = option_text(line, "trace", NULL);
+  const char *trace_path = option_text(line, "trace", nullptr);
   int runs = 1 + (int)(PROFILE_SECONDS / (seconds_a_run + 1e-4));
-  char *table, *trace = NULL;
+  char *table, *trace = nullptr;
   require(tg_executable_profile(b->executable, b->work.inputs, b->work.input_count, runs, &table,
-                                trace_path ? &trace : NULL));
+                                trace_path ? &trace : nullptr));
   if (option_count(line, "profile")) printf("\n%s", table);
   if (trace) require(tg_file_save(trace_path, trace, strlen(trace)));
   tg_string_free(table);
@@ -111,10 +111,11 @@ const command bench_command = {
     .summary = "Time a program, on seeded inputs unless some are given",
     .example = "tegula bench model.mlir --weights weights.safetensors --profile",
     .takes_inputs = true,
-    .options = (const option_spec[]){{"profile", NULL,
-                                      "list each step's time, GFLOP/s, GB/s and source op", NULL},
-                                     {"trace", "T.json", "write a trace that Perfetto opens", NULL},
-                                     {"seconds", "S", "how long to measure (default: 1)", NULL},
-                                     {0}},
+    .options =
+        (const option_spec[]){
+            {"profile", nullptr, "list each step's time, GFLOP/s, GB/s and source op", nullptr},
+            {"trace", "T.json", "write a trace that Perfetto opens", nullptr},
+            {"seconds", "S", "how long to measure (default: 1)", nullptr},
+            {0}},
     .run = run_bench,
 };

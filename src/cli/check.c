@@ -13,7 +13,7 @@ typedef struct tally {
 static tg_status run_without_inputs(tg_executable *executable) {
   int count = tg_executable_signature(executable)->output_count;
   tg_array *outputs = allocate(count, sizeof *outputs);
-  tg_status status = tg_run(executable, NULL, 0, outputs, count);
+  tg_status status = tg_run(executable, nullptr, 0, outputs, count);
   free_arrays(outputs, count);
   return status;
 }
@@ -87,8 +87,9 @@ const command check_command = {
     .example = "tegula check add.mlir gather.mlir",
     .takes_many_files = true,
     .options =
-        (const option_spec[]){{"reference", NULL, "use the slow reference evaluator", NULL},
-                              {"host-ops", NULL, "list the functions that have host ops", NULL},
-                              {0}},
+        (const option_spec[]){
+            {"reference", nullptr, "use the slow reference evaluator", nullptr},
+            {"host-ops", nullptr, "list the functions that have host ops", nullptr},
+            {0}},
     .run = check,
 };

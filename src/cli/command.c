@@ -9,21 +9,21 @@
 enum { MOST_OPTIONS = 48, HELP_COLUMN = 24 };
 
 static const option_spec input_options[] = {
-    {"input", "X.npy", "the next input; give one for each", NULL},
-    {"weights", "W.safetensors", "weights, bound to arguments by name; may be repeated", NULL},
-    {"entry", "NAME", "the function to use (default: main)", NULL},
+    {"input", "X.npy", "the next input; give one for each", nullptr},
+    {"weights", "W.safetensors", "weights, bound to arguments by name; may be repeated", nullptr},
+    {"entry", "NAME", "the function to use (default: main)", nullptr},
     {0},
 };
 
 static const option_spec common_options[] = {
-    {"threads", "N", "how many threads to use (default: the CPUs available)", NULL},
-    {"memory-limit", "MB", "fail rather than hold more than this", NULL},
+    {"threads", "N", "how many threads to use (default: the CPUs available)", nullptr},
+    {"memory-limit", "MB", "fail rather than hold more than this", nullptr},
     {"target", "NAME", "the machine to model", "cpu|wormhole|blackhole"},
     {"tiling", "RULE", "how a card tiles tensors", "padded|collapsed"},
-    {"dtype", "[MODULE=]TYPE", "a card's weights: bf16, bfloat8_b or bfloat4_b", NULL},
-    {"fidelity", "[MODULE=]F", "a card's matmuls: lofi, hifi2, hifi3 or hifi4", NULL},
-    {"accumulate", "[MODULE=]T", "a card's sums: bf16 or f32", NULL},
-    {"help", NULL, "show this help", NULL},
+    {"dtype", "[MODULE=]TYPE", "a card's weights: bf16, bfloat8_b or bfloat4_b", nullptr},
+    {"fidelity", "[MODULE=]F", "a card's matmuls: lofi, hifi2, hifi3 or hifi4", nullptr},
+    {"accumulate", "[MODULE=]T", "a card's sums: bf16 or f32", nullptr},
+    {"help", nullptr, "show this help", nullptr},
     {0},
 };
 
@@ -51,7 +51,7 @@ void fail_usage(const command *chosen, const char *format, ...) {
 }
 
 static int list_options(const command *chosen, option_spec *all) {
-  const option_spec *groups[] = {chosen->takes_inputs ? input_options : NULL, chosen->options,
+  const option_spec *groups[] = {chosen->takes_inputs ? input_options : nullptr, chosen->options,
                                  common_options};
   int count = 0;
   for (size_t g = 0; g < sizeof groups / sizeof groups[0]; g++)
@@ -59,7 +59,7 @@ static int list_options(const command *chosen, option_spec *all) {
   return count;
 }
 
-static _Noreturn void show_help(const command *chosen, const option_spec *specs, int count) {
+[[noreturn]] static void show_help(const command *chosen, const option_spec *specs, int count) {
   printf("Usage: tegula %s FILE%s [options]\n\n%s.\n", chosen->name,
          chosen->takes_many_files ? "..." : "", chosen->summary);
   puts("FILE is StableHLO or TTNN text, StableHLO bytecode, or - for standard input.\n\nOptions:");
@@ -83,10 +83,10 @@ static bool is_among(const char *choices, const char *value) {
 
 command_line parse_command_line(const command *chosen, int count, char **words) {
   option_spec specs[MOST_OPTIONS];
-  struct option table[MOST_OPTIONS + 1] = {0};
+  struct option table[MOST_OPTIONS + 1] = {};
   int spec_count = list_options(chosen, specs);
   for (int i = 0; i < spec_count; i++)
-    table[i] = (struct option){.name = specs[i].name, .has_arg = specs[i].value != NULL};
+    table[i] = (struct option){.name = specs[i].name, .has_arg = specs[i].value != nullptr};
   command_line line = {.command = chosen, .given = allocate(count, sizeof(tg_setting))};
   for (int found, at = 0; (found = getopt_long(count, words, ":h", table, &at)) != -1;) {
     if (found == ':') fail_usage(chosen, "%s needs a value", words[optind - 1]);
@@ -115,7 +115,7 @@ int option_count(const command_line *line, const char *name) {
 const char *option_at(const command_line *line, const char *name, int nth) {
   for (int i = 0; i < line->given_count; i++)
     if (!strcmp(line->given[i].name, name) && nth-- == 0) return line->given[i].value;
-  return NULL;
+  return nullptr;
 }
 
 const char *option_text(const command_line *line, const char *name, const char *otherwise) {
@@ -125,7 +125,7 @@ const char *option_text(const command_line *line, const char *name, const char *
 
 double option_number(const command_line *line, const char *name, double otherwise, double least,
                      double most) {
-  const char *text = option_text(line, name, NULL);
+  const char *text = option_text(line, name, nullptr);
   if (!text) return otherwise;
   char *end;
   double number = strtod(text, &end);

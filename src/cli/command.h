@@ -34,7 +34,7 @@ struct command_line {
 /* Ends the process after --help, or with EXIT_BAD_USAGE. */
 command_line parse_command_line(const command *chosen, int count, char **words);
 
-_Noreturn void fail_usage(const command *chosen, const char *format, ...)
+[[noreturn]] void fail_usage(const command *chosen, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 int option_count(const command_line *line, const char *name);
@@ -48,4 +48,4 @@ double option_number(const command_line *line, const char *name, double otherwis
 /* Prints the library's last error and ends the process, unless `status` is TG_OK. */
 void require(tg_status status);
 /* Zeroed. Ends the process if there is no memory. */
-void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *allocate(size_t count, size_t size);

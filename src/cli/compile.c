@@ -23,10 +23,10 @@ const command compile_command = {
     .summary = "Print a program at a stage of compiling",
     .example = "tegula compile model.mlir --emit ttnn",
     .takes_inputs = true,
-    .options =
-        (const option_spec[]){{"emit", "STAGE", "what to print (default: ttnn)",
-                               "stablehlo|normalised|simplified|lowered|ttnn|plan|python"},
-                              {"no-folding", NULL, "leave ops on constants as they are", NULL},
-                              {0}},
+    .options = (const option_spec[]){{"emit", "STAGE", "what to print (default: ttnn)",
+                                      "stablehlo|normalised|simplified|lowered|ttnn|plan|python"},
+                                     {"no-folding", nullptr, "leave ops on constants as they are",
+                                      nullptr},
+                                     {0}},
     .run = compile,
 };

@@ -12,9 +12,9 @@ static tg_options read_options(const command_line *line) {
   double threads = option_number(line, "threads", 0, 1, 256);
   if (threads != (int)threads) fail_usage(line->command, "--threads takes a whole number");
   tg_setting *settings = allocate(line->given_count, sizeof *settings);
-  tg_options options = {.entry = option_text(line, "entry", NULL),
+  tg_options options = {.entry = option_text(line, "entry", nullptr),
                         .threads = (int)threads,
-                        .target = option_text(line, "target", NULL),
+                        .target = option_text(line, "target", nullptr),
                         .settings = settings,
                         .reference = option_count(line, "reference") > 0};
   for (int i = 0; i < line->given_count; i++)

@@ -9,7 +9,7 @@
 extern const command run_command, check_command, bench_command, compile_command, report_command;
 
 static const command *const commands[] = {&run_command,     &check_command,  &bench_command,
-                                          &compile_command, &report_command, NULL};
+                                          &compile_command, &report_command, nullptr};
 
 static void show_commands(FILE *stream) {
   fputs("Usage: tegula COMMAND FILE [options]\n\n"

@@ -29,20 +29,20 @@ static tg_report_options read_report_options(const command_line *line) {
   options.min_pcc = option_number(line, "min-pcc", options.min_pcc, -1, 1);
   options.max_atol = option_number(line, "max-atol", options.max_atol, 0, INFINITY);
   options.shapes_only = option_count(line, "shapes-only") > 0;
-  options.reproducer_folder = option_text(line, "reproducers", NULL);
+  options.reproducer_folder = option_text(line, "reproducers", nullptr);
   options.reproduce_count = option_count(line, "reproduce");
   int *indices = allocate(options.reproduce_count, sizeof *indices);
   for (int i = 0; i < options.reproduce_count; i++)
     indices[i] = op_to_reproduce(line, option_at(line, "reproduce", i));
   options.reproduce = indices;
-  options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+  options.progress = isatty(STDERR_FILENO) ? show_progress : nullptr;
   return options;
 }
 
 static void write_report(const command_line *line, const tg_report *report) {
-  const char *path = option_text(line, "output", NULL);
+  const char *path = option_text(line, "output", nullptr);
   if (path) {
-    require(tg_report_save(report, option_text(line, "format", NULL), path));
+    require(tg_report_save(report, option_text(line, "format", nullptr), path));
     return;
   }
   char *text;
@@ -64,7 +64,7 @@ static int report_on(const command_line *line) {
     tg_program *program;
     options.context = line->files[i];
     require(tg_program_load(line->files[i], &program));
-    require(tg_report_add(report, NULL, program, &work.options, &options, work.inputs,
+    require(tg_report_add(report, nullptr, program, &work.options, &options, work.inputs,
                           work.input_count));
     tg_program_release(program);
   }
@@ -88,12 +88,13 @@ const command report_command = {
         (const option_spec[]){
             {"format", "FORMAT", "default: by the output's extension, or text",
              "text|markdown|json|html|csv|csv:ttnn|csv:steps|csv:models"},
-            {"output", "PATH", "a file, or for markdown a folder with a page for each op", NULL},
-            {"min-pcc", "P", "exit with 1 if an op falls under this PCC (0.99 for statuses)", NULL},
-            {"max-atol", "A", "exit with 1 if an op's largest difference is over this", NULL},
-            {"shapes-only", NULL, "give ops, layouts and memory, and run nothing", NULL},
-            {"reproduce", "OP", "save the op with this index, or first-bad, as a program", NULL},
-            {"reproducers", "FOLDER", "where those programs go (default: here)", NULL},
+            {"output", "PATH", "a file, or for markdown a folder with a page for each op", nullptr},
+            {"min-pcc", "P", "exit with 1 if an op falls under this PCC (0.99 for statuses)",
+             nullptr},
+            {"max-atol", "A", "exit with 1 if an op's largest difference is over this", nullptr},
+            {"shapes-only", nullptr, "give ops, layouts and memory, and run nothing", nullptr},
+            {"reproduce", "OP", "save the op with this index, or first-bad, as a program", nullptr},
+            {"reproducers", "FOLDER", "where those programs go (default: here)", nullptr},
             {0}},
     .run = report_on,
 };

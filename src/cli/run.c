@@ -46,8 +46,8 @@ const command run_command = {
     .takes_inputs = true,
     .options =
         (const option_spec[]){
-            {"output", "Y.npy", "where the next output goes; give one for each, or none", NULL},
-            {"reference", NULL, "use the slow reference evaluator", NULL},
+            {"output", "Y.npy", "where the next output goes; give one for each, or none", nullptr},
+            {"reference", nullptr, "use the slow reference evaluator", nullptr},
             {0}},
     .run = run,
 };

@@ -20,7 +20,7 @@ void tg_add_custom_handler(tg_scope *scope, const char *target, tg_custom_handle
                            void *context) {
   size_t bytes = strlen(target) + 1;
   handler_entry *entry = tg_heap_allocate(sizeof *entry + bytes);
-  if (!entry) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory");
+  if (!entry) tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory");
   *entry = (handler_entry){handlers, handler, context};
   memcpy(entry->target, target, bytes);
   while (!atomic_compare_exchange_weak(&handlers, &entry->next, entry)) continue;

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -37,7 +38,7 @@ size_t tg_stored_bytes(tg_scope *scope, const char *path, const tg_shape *shape)
   tg_ints dims = {shape->dims, shape->rank};
   int64_t bound = tg_bytes_of(shape->dtype);
   for (int d = 0; d < dims.count; d++)
-    if (__builtin_mul_overflow(bound, tg_max(dims.at[d], 1), &bound) || bound > TG_MAX_TENSOR_BYTES)
+    if (ckd_mul(&bound, bound, tg_max(dims.at[d], 1)) || bound > TG_MAX_TENSOR_BYTES)
       tg_bad_file(scope, path, "an array of shape %s is over the limit of %lld bytes",
                   tg_ints_text(scope, dims), TG_MAX_TENSOR_BYTES);
   return tg_ints_product(dims) * tg_bytes_of(shape->dtype);
@@ -55,7 +56,7 @@ static void close_file(void *resource) {
 }
 
 static tg_bytes map_whole(tg_scope *scope, const char *path, open_file *file, size_t bytes) {
-  void *mapping = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
+  void *mapping = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
   if (mapping == MAP_FAILED) tg_bad_file(scope, path, "cannot map it: %s", strerror(errno));
   file->mapping = mapping;
   file->mapped_bytes = bytes;

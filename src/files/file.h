@@ -29,5 +29,5 @@ size_t tg_stored_bytes(tg_scope *scope, const char *path, const tg_shape *shape)
 /* The name for messages. */
 const char *tg_file_name(const char *path);
 
-_Noreturn void tg_bad_file(tg_scope *scope, const char *path, const char *format, ...)
+[[noreturn]] void tg_bad_file(tg_scope *scope, const char *path, const char *format, ...)
     TG_PRINTF(3, 4);

@@ -7,7 +7,7 @@
 static void release(void *value) { json_decref(value); }
 
 json_t *tg_own_json(tg_scope *scope, json_t *value) {
-  if (!value) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory, or a name that is not UTF-8");
+  if (!value) tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory, or a name that is not UTF-8");
   tg_defer(scope, release, value);
   return value;
 }
@@ -28,21 +28,22 @@ json_t *tg_parse_json(tg_scope *scope, const char *text, size_t length, json_err
   size_t *reserved = TG_NEW(scope, size_t);
   *reserved = most_parsed_bytes(text, length);
   if (!tg_heap_reserve(*reserved))
-    tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: parsing JSON may need %zu bytes",
+    tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory: parsing JSON may need %zu bytes",
              *reserved);
   tg_defer(scope, unreserve, reserved);
   errno = 0;
   json_t *value = json_loadb(text, length, JSON_REJECT_DUPLICATES, error);
   if (value) return tg_own_json(scope, value);
   /* Jansson blames the text for most of its failures to allocate. */
-  if (errno == ENOMEM) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory while parsing JSON");
-  return NULL;
+  if (errno == ENOMEM) tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory while parsing JSON");
+  return nullptr;
 }
 
 void tg_write_json(tg_text *text, const json_t *value) {
-  const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY, length = json_dumpb(value, NULL, 0, flags);
+  const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY,
+               length = json_dumpb(value, nullptr, 0, flags);
   char *dumped = tg_allocate_data(text->scope, length);
   if (!length || json_dumpb(value, dumped, length, flags) != length)
-    tg_raise(text->scope, TG_NO_MEMORY, NULL, "out of memory");
+    tg_raise(text->scope, TG_NO_MEMORY, nullptr, "out of memory");
   tg_write(text, dumped, length);
 }

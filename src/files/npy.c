@@ -28,7 +28,7 @@ typedef struct header {
   const char *path, *text;
 } header;
 
-static _Noreturn void malformed(const header *h, const char *key) {
+[[noreturn]] static void malformed(const header *h, const char *key) {
   tg_bad_file(h->scope, h->path, "the .npy header has no valid '%s'", key);
 }
 
@@ -71,7 +71,7 @@ static void parse_shape(const header *h, tg_shape *shape) {
 
 static const int64_t *parse_strides(const header *h, const tg_shape *shape) {
   const char *order = value_of(h, "fortran_order");
-  if (!strncmp(order, "False", strlen("False"))) return NULL;
+  if (!strncmp(order, "False", strlen("False"))) return nullptr;
   if (strncmp(order, "True", strlen("True")) != 0) malformed(h, "fortran_order");
   int64_t *strides = TG_NEW_ARRAY(h->scope, int64_t, shape->rank);
   int64_t stride = tg_bytes_of(shape->dtype);

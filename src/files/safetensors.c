@@ -54,7 +54,7 @@ static tg_array parse_entry(const entry *e, json_t *fields, tg_bytes data) {
   json_error_t error;
   if (json_unpack_ex(fields, &error, 0, "{s:s, s:o, s:[II!]}", "dtype", &dtype, "shape", &dims,
                      "data_offsets", &begin, &end)) {
-    if (json_error_code(&error) == json_error_out_of_memory) tg_own_json(e->scope, NULL);
+    if (json_error_code(&error) == json_error_out_of_memory) tg_own_json(e->scope, nullptr);
     tg_bad_file(e->scope, e->path, "the entry for '%s' is malformed: %s", e->name, error.text);
   }
   tg_array array = {.shape.dtype = parse_dtype(e, dtype)};
@@ -91,7 +91,7 @@ tg_weight_list tg_parse_safetensors(tg_scope *scope, const char *path, tg_bytes 
   json_t *header = tg_parse_json(parsed, file.data + LENGTH_BYTES, length, &error);
   if (!header) tg_bad_file(scope, path, "the safetensors header is malformed: %s", error.text);
   tg_bytes data = {file.data + data_at, file.length - data_at};
-  tg_weight_list weights = {0};
+  tg_weight_list weights = {};
   for (void *at = json_object_iter(header); at; at = json_object_iter_next(header, at)) {
     entry e = {scope, path, json_object_iter_key(at)};
     if (!strcmp(e.name, "__metadata__")) continue;
@@ -116,7 +116,7 @@ static void describe(const entry *e, json_t *header, const tg_shape *shape, size
     failed |= json_array_append_new(dims, json_integer(shape->dims[d]));
   json_t *fields = json_pack("{s:s, s:O, s:[II]}", "dtype", dtype_names[shape->dtype], "shape",
                              dims, "data_offsets", (json_int_t)begin, (json_int_t)end);
-  if (json_object_set_new(header, e->name, fields) || failed) tg_own_json(e->scope, NULL);
+  if (json_object_set_new(header, e->name, fields) || failed) tg_own_json(e->scope, nullptr);
 }
 
 static tg_bytes header_bytes(tg_scope *scope, const json_t *header) {

@@ -25,7 +25,7 @@ static void discard(void *resource) {
   if (file->temporary) unlink(file->temporary);
 }
 
-static _Noreturn void fail(tg_scope *scope, const draft *file) {
+[[noreturn]] static void fail(tg_scope *scope, const draft *file) {
   tg_bad_file(scope, file->path, "cannot write it: %s", strerror(errno));
 }
 
@@ -76,6 +76,6 @@ void tg_write_files(tg_scope *scope, const tg_output_file *files, int count) {
   }
   for (draft *file = drafts; file < drafts + count; file++) {
     if (file->temporary && rename(file->temporary, file->target)) fail(scope, file);
-    file->temporary = NULL;
+    file->temporary = nullptr;
   }
 }

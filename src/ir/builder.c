@@ -25,7 +25,7 @@ tg_value *tg_emit(tg_builder *b, tg_opcode code, const tg_type *type, tg_values 
 }
 
 tg_value *tg_add_argument(tg_builder *b, tg_block *block, const tg_type *type) {
-  tg_value *argument = new_value(b, type, NULL, block->arguments.count);
+  tg_value *argument = new_value(b, type, nullptr, block->arguments.count);
   TG_PUSH(b->scope, block->arguments, argument);
   return argument;
 }

@@ -53,8 +53,8 @@ tg_value *tg_emit_in_plain_types(tg_builder *b, const tg_op *op, tg_values opera
   bool is_plain = !tg_gives_truth(op->code) || dtype == TG_I1;
   for (int i = 0; i < operands.count; i++)
     is_plain &= plain_operand_dtype(op, operands, i) == operands.items[i]->type->dtype;
-  if (is_plain) return NULL;
-  tg_values plain = {0};
+  if (is_plain) return nullptr;
+  tg_values plain = {};
   for (int i = 0; i < operands.count; i++)
     TG_PUSH(b->scope, plain,
             tg_ttnn_typecast(b, operands.items[i], plain_operand_dtype(op, operands, i)));

@@ -17,14 +17,14 @@ static void **slot_for(detacher *d, tg_map *map, const void *old) {
 }
 
 static const char *copy_string(detacher *d, const char *string) {
-  if (!string) return NULL;
+  if (!string) return nullptr;
   void **slot = slot_for(d, &d->strings, string);
   if (!*slot) *slot = tg_duplicate(d->scope, string, strlen(string) + 1, 1);
   return *slot;
 }
 
 static const tg_location *copy_location(detacher *d, const tg_location *old) {
-  if (!old) return NULL;
+  if (!old) return nullptr;
   void **slot = slot_for(d, &d->locations, old);
   if (*slot) return *slot;
   tg_location *location = *slot = tg_duplicate(d->scope, old, 1, sizeof *old);
@@ -100,7 +100,7 @@ tg_module *tg_detach(tg_scope *scope, tg_scope *scratch, const tg_module *module
                      const tg_module *source) {
   detacher d = {.scope = scope, .scratch = scratch};
   TG_EACH(function, source->functions) share_constants(&d, (*function)->body);
-  tg_module *copy = tg_rewrite(scope, module, NULL, NULL);
+  tg_module *copy = tg_rewrite(scope, module, nullptr, nullptr);
   TG_EACH(each, copy->functions) {
     tg_function *function = *each;
     int count = function->body->arguments.count;

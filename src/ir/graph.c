@@ -7,7 +7,7 @@
 const tg_attr *tg_find_attr(const tg_op *op, tg_key key) {
   TG_EACH(attr, op->attrs)
     if (attr->key == key) return attr;
-  return NULL;
+  return nullptr;
 }
 
 int64_t tg_get_int(const tg_op *op, tg_key key) {
@@ -22,23 +22,23 @@ double tg_get_real(const tg_op *op, tg_key key) {
 
 tg_ints tg_get_ints(const tg_op *op, tg_key key) {
   const tg_attr *attr = tg_find_attr(op, key);
-  return attr ? attr->ints : (tg_ints){0};
+  return attr ? attr->ints : (tg_ints){};
 }
 
 const char *tg_get_string(const tg_op *op, tg_key key) {
   const tg_attr *attr = tg_find_attr(op, key);
-  return attr ? attr->string : NULL;
+  return attr ? attr->string : nullptr;
 }
 
 const tg_tensor *tg_get_tensor(const tg_op *op, tg_key key) {
   const tg_attr *attr = tg_find_attr(op, key);
-  return attr ? &attr->tensor : NULL;
+  return attr ? &attr->tensor : nullptr;
 }
 
 const tg_function *tg_find_function(const tg_module *module, const char *name) {
   TG_EACH(function, module->functions)
     if (!strcmp((*function)->name, name)) return *function;
-  return NULL;
+  return nullptr;
 }
 
 bool tg_has_effect(const tg_op *op) {

@@ -92,7 +92,7 @@ static inline tg_values tg_operands(const tg_op *op) {
 
 /* The op that makes `value` if it has that opcode, or NULL. */
 static inline const tg_op *tg_made_by(const tg_value *value, tg_opcode code) {
-  return value->op && value->op->code == code ? value->op : NULL;
+  return value->op && value->op->code == code ? value->op : nullptr;
 }
 
 /* NULL if absent. */

@@ -6,7 +6,7 @@
 #include "ir/stablehlo_ops.h"
 #include "ir/ttnn_ops.h"
 
-#define TG_ANY (-1)
+constexpr int TG_ANY = -1;
 
 enum tg_trait {
   TG_ELEMENTWISE = 1 << 0,

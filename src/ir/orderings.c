@@ -138,13 +138,13 @@ static const tg_value *match_leading_key(const tg_op *sort, const tg_value *valu
       if (match_key(sort, either->operands[i], both->operands[j], key))
         return both->operands[1 - j];
   }
-  return NULL;
+  return nullptr;
 }
 
 int tg_match_comparator(const tg_op *sort, tg_ordering keys[TG_MOST_SORT_KEYS]) {
-  const tg_value *rest = tg_has_effect(sort) ? NULL : sort->regions.items[0]->results.items[0];
+  const tg_value *rest = tg_has_effect(sort) ? nullptr : sort->regions.items[0]->results.items[0];
   for (int count = 0; rest && count < TG_MOST_SORT_KEYS; count++) {
-    if (match_key(sort, rest, NULL, &keys[count])) return count + 1;
+    if (match_key(sort, rest, nullptr, &keys[count])) return count + 1;
     rest = match_leading_key(sort, rest, &keys[count]);
   }
   return 0;

@@ -33,7 +33,7 @@ static void print_types(printer *p, tg_values values) {
     bool is_encoded = p->encoding_of && value->type->kind == TG_TYPE_TENSOR;
     if (i) put(p, ", ");
     tg_print_type(p->text, value->type, p->marks_sign,
-                  is_encoded ? p->encoding_of(p->context, value) : NULL);
+                  is_encoded ? p->encoding_of(p->context, value) : nullptr);
   }
 }
 
@@ -73,7 +73,7 @@ static void print_arguments(printer *p, const tg_block *block, const tg_paramete
     if (!parameters) continue;
     if (parameters[i].aliased_result >= 0)
       tg_print(p->text, " {tf.aliasing_output = %d : i32}", parameters[i].aliased_result);
-    print_location(p, parameters[i].name, NULL);
+    print_location(p, parameters[i].name, nullptr);
   }
   put(p, ")");
 }
@@ -103,7 +103,7 @@ static void print_regions(printer *p, const tg_op *op, int depth) {
     if ((*region)->arguments.count) {
       start_line(p, depth);
       put(p, "^bb0");
-      print_arguments(p, *region, NULL);
+      print_arguments(p, *region, nullptr);
       put(p, ":");
     }
     print_body(p, *region, "stablehlo.return", depth);
@@ -169,5 +169,5 @@ void tg_print_encoded_module(tg_text *text, const tg_module *module, tg_encoding
 }
 
 void tg_print_module(tg_text *text, const tg_module *module) {
-  tg_print_encoded_module(text, module, NULL, NULL);
+  tg_print_encoded_module(text, module, nullptr, nullptr);
 }

@@ -60,7 +60,7 @@ static void print_float(tg_text *text, tg_dtype dtype, uint64_t bits) {
   }
   char digits[48];
   snprintf(digits, sizeof digits, "%.6e", fabs(value));
-  if (tg_encode_float(dtype, copysign(strtod(digits, NULL), value)) != bits)
+  if (tg_encode_float(dtype, copysign(strtod(digits, nullptr), value)) != bits)
     snprintf(digits, sizeof digits, "%.*e", dtype == TG_F64 ? 16 : 8, fabs(value));
   tg_print(text, "%s%c.%s", signbit(value) ? "-" : "", digits[0],
            strpbrk(digits + 1, "0123456789"));
@@ -119,7 +119,7 @@ static void print_hex(tg_text *text, const uint8_t *bytes, int64_t length) {
 static void print_dense(tg_text *text, const tg_tensor *tensor, bool marks_sign) {
   enum { MOST_IN_DECIMAL = 100 };
   tg_type stored = *tensor->type;
-  stored.quantization = NULL;
+  stored.quantization = nullptr;
   int64_t count = tg_element_count(&stored), bytes = tg_bytes_of(stored.dtype);
   tg_print(text, "dense<");
   if (count && (tensor->is_splat ||
@@ -129,9 +129,9 @@ static void print_dense(tg_text *text, const tg_tensor *tensor, bool marks_sign)
            stored.dtype != TG_I1) /* whose hex form varies with MLIR's version */
     print_hex(text, tensor->data, count * bytes);
   else if (count)
-    print_rows(text, tensor, 0, &(int64_t){0});
+    print_rows(text, tensor, 0, &(int64_t){});
   tg_print(text, "> : ");
-  tg_print_type(text, &stored, marks_sign, NULL);
+  tg_print_type(text, &stored, marks_sign, nullptr);
 }
 
 /* tt-mlir takes a number of 32 bits. One of 64 keeps its width, so as to read back. */
@@ -311,7 +311,7 @@ static const grouping groupings[] = {
 static const grouping *grouping_of(tg_opcode code) {
   for (size_t i = 0; i < TG_COUNT_OF(groupings); i++)
     if (groupings[i].code == code || groupings[i].dynamic_code == code) return &groupings[i];
-  return NULL;
+  return nullptr;
 }
 
 static bool is_grouped(const grouping *group, tg_key key) {

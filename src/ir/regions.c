@@ -6,13 +6,13 @@
 
 const tg_tensor *tg_scalar_constant(const tg_value *value) {
   const tg_op *op = value->op;
-  if (!op || tg_element_count(value->type) != 1) return NULL;
+  if (!op || tg_element_count(value->type) != 1) return nullptr;
   if (op->code == TG_OP_TTNN_FULL) return tg_get_tensor(op, TG_KEY_FILL_VALUE);
   if (op->code == TG_OP_CONSTANT || op->code == TG_OP_TTNN_CONSTANT)
     return tg_get_tensor(op, TG_KEY_VALUE);
   bool is_view = op->code == TG_OP_BROADCAST_IN_DIM || op->code == TG_OP_RESHAPE;
-  const tg_op *source = is_view ? tg_made_by(op->operands[0], TG_OP_CONSTANT) : NULL;
-  return source ? tg_get_tensor(source, TG_KEY_VALUE) : NULL;
+  const tg_op *source = is_view ? tg_made_by(op->operands[0], TG_OP_CONSTANT) : nullptr;
+  return source ? tg_get_tensor(source, TG_KEY_VALUE) : nullptr;
 }
 
 bool tg_is_iota_along(const tg_value *value, int64_t dim) {
@@ -30,7 +30,7 @@ bool tg_is_iota_along(const tg_value *value, int64_t dim) {
 
 /* Whether `value` is that op on the block's two arguments, in either order. */
 static bool joins_arguments(const tg_block *block, const tg_value *value, tg_opcode code) {
-  const tg_op *op = value ? tg_made_by(value, code) : NULL;
+  const tg_op *op = value ? tg_made_by(value, code) : nullptr;
   tg_value *const *arguments = block->arguments.items;
   return op && ((op->operands[0] == arguments[0] && op->operands[1] == arguments[1]) ||
                 (op->operands[0] == arguments[1] && op->operands[1] == arguments[0]));
@@ -38,7 +38,7 @@ static bool joins_arguments(const tg_block *block, const tg_value *value, tg_opc
 
 /* Operand `index` of the op that makes `value`, or NULL if that has another opcode. */
 static const tg_value *operand_of(const tg_value *value, tg_opcode code, int index) {
-  return value && tg_made_by(value, code) ? value->op->operands[index] : NULL;
+  return value && tg_made_by(value, code) ? value->op->operands[index] : nullptr;
 }
 
 static bool is_softplus_of_gap(const tg_block *block, const tg_value *value) {

@@ -10,7 +10,7 @@ tg_values tg_mapped_values(tg_rewriter *r, tg_values old) {
 
 tg_op *tg_copy_op(tg_rewriter *r, const tg_op *op) {
   tg_builder *b = &r->builder;
-  tg_op *copy = tg_emit_like(b, op, tg_operands(op), op->result_count, NULL);
+  tg_op *copy = tg_emit_like(b, op, tg_operands(op), op->result_count, nullptr);
   for (int i = 0; i < op->operand_count; i++) copy->operands[i] = tg_mapped(r, op->operands[i]);
   TG_EACH(region, op->regions) tg_rewrite_block(r, *region, tg_add_region(b, copy));
   for (int i = 0; i < op->result_count; i++) tg_map_value(r, op->results[i], copy->results[i]);

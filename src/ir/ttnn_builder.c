@@ -86,7 +86,7 @@ tg_value *tg_ttnn_full(tg_builder *b, const tg_type *type, uint64_t bits) {
   tg_tensor fill = {.type = tg_scalar_type(b->scope, type->dtype),
                     .data = TG_NEW(b->scope, uint64_t)};
   tg_store_bits(type->dtype, fill.data, 0, bits);
-  tg_value *y = tg_emit(b, TG_OP_TTNN_FULL, type, (tg_values){0});
+  tg_value *y = tg_emit(b, TG_OP_TTNN_FULL, type, (tg_values){});
   tg_set_tensor(b, y->op, TG_KEY_FILL_VALUE, fill);
   return y;
 }
@@ -121,7 +121,7 @@ tg_value *tg_ttnn_integer(tg_builder *b, tg_dtype dtype, int64_t value) {
 
 tg_value *tg_ttnn_arange(tg_builder *b, tg_dtype dtype, int64_t count) {
   const tg_type *type = tg_tensor_type(b->scope, dtype, TG_INTS(count));
-  tg_value *y = tg_emit(b, TG_OP_TTNN_ARANGE, type, (tg_values){0});
+  tg_value *y = tg_emit(b, TG_OP_TTNN_ARANGE, type, (tg_values){});
   tg_set_int(b, y->op, TG_KEY_START, 0);
   tg_set_int(b, y->op, TG_KEY_END, count);
   tg_set_int(b, y->op, TG_KEY_STEP, 1);
@@ -164,7 +164,7 @@ tg_value *tg_ttnn_unrepeated(tg_value *x) {
 }
 
 const tg_tensor *tg_ttnn_fill_of(const tg_value *x) {
-  return tg_made_by(x, TG_OP_TTNN_FULL) ? tg_get_tensor(x->op, TG_KEY_FILL_VALUE) : NULL;
+  return tg_made_by(x, TG_OP_TTNN_FULL) ? tg_get_tensor(x->op, TG_KEY_FILL_VALUE) : nullptr;
 }
 
 bool tg_ttnn_matmul_takes(tg_dtype operands, tg_dtype result) {

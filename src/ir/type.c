@@ -3,22 +3,23 @@
 #include "base/limits.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <string.h>
 
 /* Sizes of 0 count as 1, so that no product of a shape's sizes can overflow. */
 static bool is_within_limit(tg_dtype dtype, tg_ints dims) {
   int64_t bytes = tg_bytes_of(dtype);
   for (int d = 0; d < dims.count; d++)
-    if (__builtin_mul_overflow(bytes, tg_max(dims.at[d], 1), &bytes)) return false;
+    if (ckd_mul(&bytes, bytes, tg_max(dims.at[d], 1))) return false;
   return bytes <= TG_MAX_TENSOR_BYTES;
 }
 
 const tg_type *tg_tensor_type(tg_scope *scope, tg_dtype dtype, tg_ints dims) {
   if (dims.count > TG_MAX_RANK)
-    tg_raise(scope, TG_OVER_LIMIT, NULL, "a tensor has rank %d; the limit is %d", dims.count,
+    tg_raise(scope, TG_OVER_LIMIT, nullptr, "a tensor has rank %d; the limit is %d", dims.count,
              TG_MAX_RANK);
   if (!is_within_limit(dtype, dims))
-    tg_raise(scope, TG_OVER_LIMIT, NULL, "a tensor of shape %s is over the limit of %lld bytes",
+    tg_raise(scope, TG_OVER_LIMIT, nullptr, "a tensor of shape %s is over the limit of %lld bytes",
              tg_ints_text(scope, dims), TG_MAX_TENSOR_BYTES);
   tg_type *type = TG_NEW(scope, tg_type);
   *type = (tg_type){.dtype = dtype, .rank = dims.count, .dims = tg_ints_copy(scope, dims).at};
@@ -26,7 +27,7 @@ const tg_type *tg_tensor_type(tg_scope *scope, tg_dtype dtype, tg_ints dims) {
 }
 
 const tg_type *tg_scalar_type(tg_scope *scope, tg_dtype dtype) {
-  return tg_tensor_type(scope, dtype, (tg_ints){0});
+  return tg_tensor_type(scope, dtype, (tg_ints){});
 }
 
 const tg_type *tg_with_dtype(tg_scope *scope, const tg_type *type, tg_dtype dtype) {

@@ -8,7 +8,7 @@
 
 #include "kernels/isa.h"
 
-#define TG_CHAIN_REGISTERS 8
+constexpr int TG_CHAIN_REGISTERS = 8;
 
 /* An op's first input is the accumulator `a`; the others, `x` and `y`, are operands. */
 // clang-format off

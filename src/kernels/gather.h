@@ -3,7 +3,7 @@
 
 #include "kernels/copy.h"
 
-#define TG_MAX_COMPONENTS 4
+constexpr int TG_MAX_COMPONENTS = 4;
 
 /* Element (r, c) of the result is in the table at r * table.row + c * table.column, plus
  * clamp(index[k], 0, limits[k]) * strides[k] for each component k of the index at (r, c).

@@ -20,6 +20,6 @@ const tg_gemm_kernel *tg_gemm_kernel_for(tg_dtype dtype) {
     const tg_gemm_kernel *pairs = TG_KERNELS(tg_gemm_bf16_pairs);
     return tg_has_bf16_dot && pairs->multiply ? pairs : TG_KERNELS(tg_gemm_bf16);
   }
-  default: return NULL;
+  default: return nullptr;
   }
 }

@@ -23,7 +23,7 @@ static bool cpu_has(tg_isa isa) {
   return isa == TG_ISA_BASELINE;
 }
 
-__attribute__((constructor)) static void choose_isa(void) {
+[[gnu::constructor]] static void choose_isa(void) {
   const char *cap = getenv("TEGULA_ISA");
   tg_isa isa = TG_ISA_AVX512;
   for (size_t i = 0; cap && i < TG_COUNT_OF(names); i++)

@@ -23,8 +23,7 @@ typedef union cell {
 #define AT(type) (*(type *)(A.address + B.integer))
 
 #define SET_F64(value) TO.F64 = (value)
-#define SET_F32(value) \
-  TO.padded = (single_and_zero) { (float)(value), 0 }
+#define SET_F32(value) TO.padded = (single_and_zero){(float)(value), 0}
 
 #define GO_TO(instruction) \
   i = (instruction);       \

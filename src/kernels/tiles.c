@@ -62,7 +62,7 @@ void tg_tilize(tg_tile_format format, tg_matrix_patch from, uint8_t *tile) {
   memset(tile, 0, tg_tile_bytes(format));
   for (int64_t y = 0; y < from.rows; y++)
     for (int64_t x = 0; x < from.columns; x += TG_FACE) {
-      uint32_t values[TG_FACE] = {0};
+      uint32_t values[TG_FACE] = {};
       void *to = format.magnitude_bits ? (void *)values : tile + face_row(y, x) * TG_FACE * size;
       memcpy(to, from.data + y * from.row_bytes + x * size,
              tg_min(TG_FACE, from.columns - x) * size);

@@ -15,7 +15,7 @@ bool tg_lower_constant(tg_rewriter *r, const tg_op *op) {
   const tg_tensor *value = tg_get_tensor(op, TG_KEY_VALUE);
   if (tg_is_movable(type->dtype) && is_uniform(value))
     return tg_lower_to(r, op, tg_ttnn_full(b, type, tg_load_bits(type->dtype, value->data, 0)));
-  tg_value *constant = tg_emit(b, TG_OP_TTNN_CONSTANT, type, (tg_values){0});
+  tg_value *constant = tg_emit(b, TG_OP_TTNN_CONSTANT, type, (tg_values){});
   tg_set_tensor(b, constant->op, TG_KEY_VALUE, *value);
   return tg_lower_to(r, op, constant);
 }

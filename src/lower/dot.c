@@ -3,7 +3,7 @@
 #include "lower/rules.h"
 
 /* Batches of products with no more multiplications than this are not worth a register tile. */
-#define TINY_PRODUCT 64
+constexpr int TINY_PRODUCT = 64;
 
 typedef struct factor {
   tg_value *value;
@@ -116,7 +116,7 @@ static tg_value *contract(tg_builder *b, const factor *lhs, const factor *rhs,
   if (!is_tiny && left == right && tg_ttnn_matmul_takes(left, type->dtype))
     return matmul(b, lhs, rhs, left, type->dtype);
   if (!is_tiny && tg_is_float(accumulator)) return matmul(b, lhs, rhs, accumulator, accumulator);
-  if (count > TG_MAX_TENSOR_BYTES / tg_bytes_of(accumulator) / depth) return NULL;
+  if (count > TG_MAX_TENSOR_BYTES / tg_bytes_of(accumulator) / depth) return nullptr;
   return sum_of_products(b, lhs, rhs, accumulator);
 }
 

@@ -101,7 +101,7 @@ static tg_value *row_numbers(const lookup *l) {
   /* Where one component picks among all the rows, the embedding's own clamp is the gather's. */
   for (int i = 0; i < index_map.count; i++)
     if (last_start(l, index_map.at[i]) == l->rows - 1) return component(l, i);
-  tg_value *sum = NULL;
+  tg_value *sum = nullptr;
   for (int d = 0; d < l->operand->type->rank; d++) {
     int at = counting_dim(l, d);
     if (at < 0) continue;

@@ -2,7 +2,7 @@
 
 #include "lower/rules.h"
 
-#define MAX_RULES 2
+constexpr int MAX_RULES = 2;
 
 /* Tried in order. */
 static tg_rule *const rules[TG_OP_COUNT][MAX_RULES] = {
@@ -60,12 +60,12 @@ static bool apply_rules(tg_rewriter *r, const tg_op *op) {
 static bool lower_op(tg_rewriter *r, const tg_op *op) {
   if (op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE) return false;
   /* Any other op's regions are for the reference evaluator, which knows no TTNN. */
-  r->rule = NULL;
+  r->rule = nullptr;
   if (!apply_rules(r, op)) tg_copy_op(r, op);
   r->rule = lower_op;
   return true;
 }
 
 tg_module *tg_lower(tg_scope *scope, const tg_module *module) {
-  return tg_remove_dead_ops(scope, tg_rewrite(scope, module, lower_op, NULL));
+  return tg_remove_dead_ops(scope, tg_rewrite(scope, module, lower_op, nullptr));
 }

@@ -35,7 +35,7 @@ bool tg_lower_slice(tg_rewriter *r, const tg_op *op) {
 
 bool tg_lower_concatenate(tg_rewriter *r, const tg_op *op) {
   tg_builder *b = &r->builder;
-  tg_values parts = {0};
+  tg_values parts = {};
   for (int i = 0; i < op->operand_count; i++)
     if (tg_element_count(tg_operand_type(op, i)))
       TG_PUSH(b->scope, parts, tg_lowered_operand(r, op, i));

@@ -5,10 +5,10 @@
 /* The op that combines input `i` of `count` with its accumulator alone, or NULL. */
 static const tg_op *combiner_of(const tg_block *body, int i, int count) {
   const tg_op *op = body->results.items[i]->op;
-  if (!op || op->operand_count != 2) return NULL;
+  if (!op || op->operand_count != 2) return nullptr;
   const tg_value *x = body->arguments.items[i], *y = body->arguments.items[count + i];
   tg_value *const *used = op->operands;
-  return (used[0] == x && used[1] == y) || (used[0] == y && used[1] == x) ? op : NULL;
+  return (used[0] == x && used[1] == y) || (used[0] == y && used[1] == x) ? op : nullptr;
 }
 
 static tg_opcode twin_of(const tg_op *combiner) {

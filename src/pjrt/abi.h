@@ -4,7 +4,6 @@
  * of those structs have one of a few layouts, so they are declared by layout. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

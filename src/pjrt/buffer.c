@@ -44,7 +44,7 @@ static pjrt_error *hold(pjrt_buffer *buffer) {
   bool is_deleted = buffer->is_deleted;
   buffer->users += !is_deleted;
   tg_pjrt_unlock();
-  return is_deleted ? tg_pjrt_deleted_error() : NULL;
+  return is_deleted ? tg_pjrt_deleted_error() : nullptr;
 }
 
 static pjrt_error *let_go(pjrt_buffer *buffer) {
@@ -52,17 +52,17 @@ static pjrt_error *let_go(pjrt_buffer *buffer) {
   buffer->users--;
   tg_pjrt_settle(buffer);
   tg_pjrt_unlock();
-  return NULL;
+  return nullptr;
 }
 
 static pjrt_error *mark_deleted(pjrt_buffer *buffer, bool keeps_handle) {
-  if (!buffer) return NULL;
+  if (!buffer) return nullptr;
   tg_pjrt_lock();
   buffer->is_deleted = true;
   buffer->has_handle = keeps_handle;
   tg_pjrt_settle(buffer);
   tg_pjrt_unlock();
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(buffer_hold, pjrt_query) { return hold(args->self); }
@@ -74,14 +74,14 @@ PJRT_FUNCTION(buffer_is_deleted, pjrt_query) {
   tg_pjrt_lock();
   args->flag = ((pjrt_buffer *)args->self)->is_deleted;
   tg_pjrt_unlock();
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(buffer_data, pjrt_query) {
   tg_pjrt_lock();
   args->object = ((pjrt_buffer *)args->self)->array.data;
   tg_pjrt_unlock();
-  return args->object ? NULL : tg_pjrt_deleted_error();
+  return args->object ? nullptr : tg_pjrt_deleted_error();
 }
 
 static const tg_shape *shape_of(const pjrt_query *query) {
@@ -90,18 +90,18 @@ static const tg_shape *shape_of(const pjrt_query *query) {
 
 PJRT_FUNCTION(buffer_type, pjrt_query) {
   args->number = type_numbers[shape_of(args)->dtype];
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(buffer_dims, pjrt_query) {
   args->items = shape_of(args)->dims;
   args->count = shape_of(args)->rank;
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(buffer_bytes, pjrt_query) {
   args->size = tg_shape_bytes(shape_of(args));
-  return NULL;
+  return nullptr;
 }
 
 static pjrt_error *new_copy(const tg_array *from, pjrt_buffer **copy) {
@@ -115,7 +115,7 @@ static pjrt_error *new_copy(const tg_array *from, pjrt_buffer **copy) {
 PJRT_FUNCTION(upload, pjrt_upload) {
   tg_array from = {(void *)args->data,
                    {.rank = (int)args->rank},
-                   args->stride_count ? args->byte_strides : NULL};
+                   args->stride_count ? args->byte_strides : nullptr};
   while (from.shape.dtype < TG_DTYPE_COUNT && type_numbers[from.shape.dtype] != args->type)
     from.shape.dtype++;
   if (from.shape.dtype == TG_DTYPE_COUNT || !args->type)
@@ -149,7 +149,7 @@ PJRT_FUNCTION(download, pjrt_download) {
   args->event = &tg_pjrt_ready_event;
   if (!args->destination) {
     args->bytes = bytes;
-    return NULL;
+    return nullptr;
   }
   if (args->bytes < bytes || !is_row_major(args->layout))
     return tg_pjrt_error(PJRT_INVALID_ARGUMENT, "Tegula copies only to whole, row-major arrays");

@@ -9,19 +9,19 @@ struct pjrt_error {
   const char *message;
 };
 
-pjrt_error tg_pjrt_no_memory = {NULL, PJRT_RESOURCE_EXHAUSTED, "out of memory"};
+pjrt_error tg_pjrt_no_memory = {nullptr, PJRT_RESOURCE_EXHAUSTED, "out of memory"};
 
 pjrt_error *tg_pjrt_error(enum pjrt_error_code code, const char *message) {
   size_t bytes = strlen(message) + 1;
   pjrt_error *error = malloc(sizeof *error + bytes);
   if (!error) return &tg_pjrt_no_memory;
-  *error = (pjrt_error){NULL, code, memcpy(error + 1, message, bytes)};
+  *error = (pjrt_error){nullptr, code, memcpy(error + 1, message, bytes)};
   return error;
 }
 
 pjrt_error *tg_pjrt_error_of(tg_status status) {
   switch (status) {
-  case TG_OK: return NULL;
+  case TG_OK: return nullptr;
   case TG_UNSUPPORTED: return tg_pjrt_error(PJRT_UNIMPLEMENTED, tg_last_error());
   case TG_OVER_LIMIT:
   case TG_NO_MEMORY: return tg_pjrt_error(PJRT_RESOURCE_EXHAUSTED, tg_last_error());
@@ -33,16 +33,16 @@ pjrt_error *tg_pjrt_error_of(tg_status status) {
 
 PJRT_FUNCTION(error_destroy, pjrt_query) {
   if (args->self != &tg_pjrt_no_memory) free(args->self);
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(error_message, pjrt_query) {
   args->items = ((pjrt_error *)args->self)->message;
   args->count = strlen(args->items);
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(error_code, pjrt_query) {
   args->number = ((pjrt_error *)args->self)->code;
-  return NULL;
+  return nullptr;
 }

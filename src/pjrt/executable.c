@@ -12,10 +12,10 @@ typedef struct shared_executable {
 } shared_executable;
 
 PJRT_FUNCTION(compile, pjrt_compilation) {
-  tg_program *program = NULL;
-  tg_executable *executable = NULL;
+  tg_program *program = nullptr;
+  tg_executable *executable = nullptr;
   tg_status status = tg_program_read("jax", args->program->code, args->program->length, &program);
-  if (status == TG_OK) status = tg_compile(program, NULL, &executable);
+  if (status == TG_OK) status = tg_compile(program, nullptr, &executable);
   tg_program_release(program);
   if (status != TG_OK) return tg_pjrt_error_of(status);
   shared_executable *shared = args->executable = malloc(sizeof *shared);
@@ -24,26 +24,26 @@ PJRT_FUNCTION(compile, pjrt_compilation) {
     return &tg_pjrt_no_memory;
   }
   *shared = (shared_executable){1, executable, tg_executable_signature(executable)};
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(executable_share, pjrt_query) {
   ((shared_executable *)args->self)->handles++;
   args->object = args->self;
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(executable_destroy, pjrt_query) {
   shared_executable *shared = args->self;
-  if (!shared || --shared->handles) return NULL;
+  if (!shared || --shared->handles) return nullptr;
   tg_executable_release(shared->executable);
   free(shared);
-  return NULL;
+  return nullptr;
 }
 
 PJRT_FUNCTION(output_count, pjrt_query) {
   args->size = ((shared_executable *)args->self)->signature->output_count;
-  return NULL;
+  return nullptr;
 }
 
 typedef struct run {
@@ -71,7 +71,7 @@ static pjrt_error *check_donations(const run *r) {
         return tg_pjrt_error(PJRT_INVALID_ARGUMENT,
                              "A donated array is also another argument of the same call.");
   }
-  return NULL;
+  return nullptr;
 }
 
 /* A buffer that is in use elsewhere, such as by a NumPy view, is left alone. */
@@ -80,7 +80,7 @@ static void donate(run *r, int index) {
   int output = r->signature->inputs[index].donated_to;
   if (buffer->users > 1 || !is_donated(r, index) || r->outputs[output].data) return;
   r->outputs[output] = buffer->array;
-  buffer->array.data = NULL;
+  buffer->array.data = nullptr;
   buffer->is_deleted = true;
 }
 
@@ -128,7 +128,7 @@ static pjrt_error *hand_over(const run *r, pjrt_error *error) {
 }
 
 static pjrt_error *execute(run *r, tg_executable *executable) {
-  for (int i = 0; i < r->signature->output_count; i++) r->outputs[i].data = NULL;
+  for (int i = 0; i < r->signature->output_count; i++) r->outputs[i].data = nullptr;
   pjrt_error *error = take_arguments(r);
   if (!error)
     error = tg_pjrt_error_of(tg_run(executable, r->inputs, r->signature->input_count, r->outputs,

@@ -17,11 +17,11 @@ static const int replica_and_partition[2] = {0, 0};
   static pjrt_error *name(void *arguments) { \
     pjrt_query *q = arguments;               \
     __VA_ARGS__;                             \
-    return NULL;                             \
+    return nullptr;                          \
   }
 #define TEXT(name, text) ANSWER(name, q->items = (text), q->count = strlen(q->items))
 
-static void keep(void *owner) { (void)owner; }
+static void keep(void *) {}
 
 ANSWER(nothing, (void)q)
 ANSWER(yes, q->flag = true)
@@ -36,11 +36,11 @@ ANSWER(ready_event, q->object = &tg_pjrt_ready_event)
 ANSWER(all_devices, q->items = devices, q->count = 1)
 ANSWER(all_memories, q->items = memories, q->count = 1)
 ANSWER(logical_ids, q->items = replica_and_partition, q->count = 1)
-ANSWER(empty_list, q->items = NULL, q->count = 0)
-ANSWER(no_attributes, q->counted.items = NULL, q->counted.count = 0)
-ANSWER(lend_nothing, q->lent.items = "", q->lent.count = 0, q->lent.owner = NULL,
+ANSWER(empty_list, q->items = nullptr, q->count = 0)
+ANSWER(no_attributes, q->counted.items = nullptr, q->counted.count = 0)
+ANSWER(lend_nothing, q->lent.items = "", q->lent.count = 0, q->lent.owner = nullptr,
        q->lent.release = keep)
-ANSWER(call_now, q->callback.call(NULL, q->callback.context))
+ANSWER(call_now, q->callback.call(nullptr, q->callback.context))
 TEXT(platform_name, "tegula")
 TEXT(platform_version, tg_version())
 TEXT(device_name, "TegulaDevice(id=0)")
@@ -48,37 +48,37 @@ TEXT(memory_kind, "device")
 TEXT(memory_name, "TegulaMemory(id=0)")
 TEXT(entry_name, "main")
 
-static pjrt_error *unimplemented(void *arguments) {
-  (void)arguments;
+static pjrt_error *unimplemented(void *) {
   return tg_pjrt_error(PJRT_UNIMPLEMENTED, "Tegula's PJRT plugin does not provide this");
 }
 
 static pjrt_error *look_up_device(void *arguments) {
   pjrt_query *q = arguments;
   q->lookup.object = &tg_pjrt_device;
-  return q->lookup.id ? tg_pjrt_error(PJRT_INVALID_ARGUMENT, "Tegula's one device has id 0") : NULL;
+  return q->lookup.id ? tg_pjrt_error(PJRT_INVALID_ARGUMENT, "Tegula's one device has id 0")
+                      : nullptr;
 }
 
 static pjrt_error *create_client(void *arguments) {
   ((pjrt_client_creation *)arguments)->client = &client;
-  return NULL;
+  return nullptr;
 }
 
 /* jaxlib sends the older of this version and its own. */
 static pjrt_error *plugin_attributes(void *arguments) {
   static const char name[] = "stablehlo_current_version";
   static const int64_t version[] = {1, 20, 0};
-  static const pjrt_named_list attribute = {{sizeof attribute, NULL}, name,    sizeof name - 1,
-                                            PJRT_INT64_LIST,          version, 3};
+  static const pjrt_named_list attribute = {
+      {sizeof attribute, nullptr}, name, sizeof name - 1, PJRT_INT64_LIST, version, 3};
   pjrt_plugin_attributes *attributes = arguments;
   attributes->items = &attribute;
   attributes->count = 1;
-  return NULL;
+  return nullptr;
 }
 
 /* Each comment is the slot's name in PJRT, less its prefix. */
-static pjrt_api api = {{sizeof api, NULL},
-                       {sizeof(pjrt_header) + 2 * sizeof(int), NULL},
+static pjrt_api api = {{sizeof api, nullptr},
+                       {sizeof(pjrt_header) + 2 * sizeof(int), nullptr},
                        PJRT_MAJOR_VERSION,
                        PJRT_MINOR_VERSION,
                        {

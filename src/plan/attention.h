@@ -4,7 +4,7 @@
 
 #include "plan/matmul.h"
 
-#define TG_MAX_BAND_ROWS 32
+constexpr int TG_MAX_BAND_ROWS = 32;
 
 typedef struct tg_attention {
   const tg_gemm_kernel *kernel;

@@ -6,7 +6,7 @@
 
 /* This many bytes after any buffer in the arena may be read, though they mean nothing. Placement
  * may turn a temporary into another kind, so ask tg_has_slack when the step runs. */
-#define TG_ARENA_SLACK 1024
+constexpr int TG_ARENA_SLACK = 1024;
 
 typedef enum tg_buffer_kind {
   TG_BUFFER_TEMPORARY, /* in the run's arena */

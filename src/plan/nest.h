@@ -11,7 +11,7 @@
 #include "plan/step.h"
 
 /* A tensor's dimensions, and stand-ins for the tile's two if it has too few. */
-#define TG_MAX_NEST_LOOPS (TG_MAX_RANK + 2)
+constexpr int TG_MAX_NEST_LOOPS = TG_MAX_RANK + 2;
 
 typedef struct tg_nest_loop {
   int64_t extent, tile;

@@ -13,11 +13,11 @@ const char *tg_step_kind_name(tg_step_kind kind) {
 tg_steps *tg_nested_steps(const tg_step *step, int index) {
   if (step->kind == TG_STEP_LOOP) {
     tg_loop *loop = step->detail;
-    return index == 0 ? &loop->condition : index == 1 ? &loop->body : NULL;
+    return index == 0 ? &loop->condition : index == 1 ? &loop->body : nullptr;
   }
-  if (step->kind != TG_STEP_BRANCH) return NULL;
+  if (step->kind != TG_STEP_BRANCH) return nullptr;
   tg_branch *branch = step->detail;
-  return index < branch->cases.count ? &branch->cases.items[index] : NULL;
+  return index < branch->cases.count ? &branch->cases.items[index] : nullptr;
 }
 
 void tg_print_view(tg_text *text, const tg_view *view) {

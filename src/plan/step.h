@@ -76,7 +76,7 @@ static inline bool tg_is_control_step(const tg_step *step) {
 tg_steps *tg_nested_steps(const tg_step *step, int index);
 #define TG_EACH_NESTED(list, step)                                                \
   for (int list##_index = 0; tg_nested_steps(step, list##_index); list##_index++) \
-    for (tg_steps *list = tg_nested_steps(step, list##_index); list; list = NULL)
+    for (tg_steps *list = tg_nested_steps(step, list##_index); list; list = nullptr)
 
 /* Each appends what follows the kind's name on a step's line. */
 #define TG_DECLARE_PRINTER(id, name) void tg_print_##name(tg_text *text, const tg_step *step);

@@ -27,7 +27,7 @@ static const char *other_kind(tg_source source) {
   if (source.length > 9 && !source.bytes[7] && source.bytes[8] == '{') return "a safetensors file";
   if (source.length && memchr(source.bytes, 0, tg_min((int64_t)source.length, 256)))
     return "binary data";
-  return NULL;
+  return nullptr;
 }
 
 tg_module *tg_read(tg_scope *scope, tg_source source) {
@@ -36,7 +36,7 @@ tg_module *tg_read(tg_scope *scope, tg_source source) {
   tg_location file = {.file = reader.file};
   if (!source.length) tg_raise(scope, TG_BAD_PROGRAM, &file, "the file is empty");
   tg_span artifact = tg_unwrap_exported(bytes_of(source));
-  const char *kind = tg_is_bytecode(artifact) ? NULL : other_kind(source);
+  const char *kind = tg_is_bytecode(artifact) ? nullptr : other_kind(source);
   if (kind)
     tg_raise(scope, TG_BAD_PROGRAM, &file,
              "this is not StableHLO text or bytecode: it seems to be %s", kind);
@@ -53,7 +53,7 @@ static bool is_separator(tg_span line) {
 }
 
 tg_sources tg_split_sections(tg_scope *scope, tg_source source) {
-  tg_sources sections = {0};
+  tg_sources sections = {};
   tg_source rest = source;
   int lines = source.lines_before;
   bool is_text = !tg_is_bytecode(tg_unwrap_exported(bytes_of(source)));

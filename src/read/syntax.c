@@ -21,7 +21,7 @@ enum { MOST_TUPLE_PARTS = 1 << 16 };
 
 static void count_parts(tg_scope *scope, const tg_type *type, int depth, int *parts) {
   if (++*parts > MOST_TUPLE_PARTS || depth > TG_MAX_NESTING)
-    tg_raise(scope, TG_OVER_LIMIT, NULL, "a tuple has over %d parts, or nests over %d deep",
+    tg_raise(scope, TG_OVER_LIMIT, nullptr, "a tuple has over %d parts, or nests over %d deep",
              MOST_TUPLE_PARTS, TG_MAX_NESTING);
   for (int i = 0; i < type->member_count; i++)
     count_parts(scope, type->members[i], depth + 1, parts);
@@ -32,7 +32,7 @@ const tg_type *tg_make_tuple_type(tg_reader *reader, tg_type_list members) {
   type->kind = TG_TYPE_TUPLE;
   type->member_count = members.count;
   type->members = tg_duplicate(reader->scope, members.items, members.count, sizeof(tg_type *));
-  count_parts(reader->scope, type, 0, &(int){0});
+  count_parts(reader->scope, type, 0, &(int){});
   return type;
 }
 
@@ -44,7 +44,7 @@ void tg_add_node(tg_reader *reader, tg_nodes *nodes, const char *name, tg_node n
 const tg_node *tg_find_node(tg_nodes nodes, const char *name) {
   TG_EACH(node, nodes)
     if (tg_span_is(node->name, name)) return node;
-  return NULL;
+  return nullptr;
 }
 
 const tg_type *tg_make_tensor_type(tg_reader *reader, const tg_type *element, tg_ints dims) {

@@ -5,13 +5,13 @@
 #include <string.h>
 
 static const tg_op *plain_op(const tg_block *block) {
-  if (block->ops.count != 1 || block->results.count != 1) return NULL;
+  if (block->ops.count != 1 || block->results.count != 1) return nullptr;
   const tg_op *op = block->ops.items[0];
-  if (!(tg_ops[op->code].traits & TG_COMMUTES) || block->results.items[0]->op != op) return NULL;
+  if (!(tg_ops[op->code].traits & TG_COMMUTES) || block->results.items[0]->op != op) return nullptr;
   tg_value *const *arguments = block->arguments.items;
   bool swapped = op->operands[0] == arguments[1];
   return op->operands[swapped] == arguments[0] && op->operands[!swapped] == arguments[1] ? op
-                                                                                         : NULL;
+                                                                                         : nullptr;
 }
 
 tg_fold tg_new_fold(const tg_call *call, int region, int64_t length) {

@@ -46,7 +46,7 @@ typedef struct binder {
 
 static void free_value(value_slot *slot) {
   tg_heap_free(slot->data, slot->bytes);
-  slot->data = NULL;
+  slot->data = nullptr;
 }
 
 static void free_heap_values(void *context) {
@@ -99,7 +99,7 @@ static tg_evaluator *choose_evaluator(tg_scope *scope, const tg_op *op) {
              target ? target : tg_ops[op->code].name);
   for (int i = 0; i < op->result_count; i++)
     if (tg_element_count(op->results[i]->type)) return evaluate;
-  return tg_has_effect(op) ? evaluate : NULL;
+  return tg_has_effect(op) ? evaluate : nullptr;
 }
 
 static tg_routine *bind_block(binder *b, const tg_block *block, int depth);
@@ -139,10 +139,10 @@ static tg_routine *bind_block(binder *b, const tg_block *block, int depth) {
     const tg_op *op = block->ops.items[i];
     instruction *step = &routine->instructions[i];
     bind_op(b, op, depth, step);
-    const tg_tensor *value = op->code == TG_OP_CONSTANT ? tg_get_tensor(op, TG_KEY_VALUE) : NULL;
+    const tg_tensor *value = op->code == TG_OP_CONSTANT ? tg_get_tensor(op, TG_KEY_VALUE) : nullptr;
     if (value && !value->is_splat && step->evaluate) {
       step->results[0]->data = value->data;
-      step->evaluate = NULL;
+      step->evaluate = nullptr;
     } else {
       for (int r = 0; r < op->result_count; r++) give_memory(b, step->results[r], step);
     }
@@ -204,7 +204,7 @@ static void evaluate_op(tg_scope *scope, void *context) {
   for (int i = 0; i < operands + captures.count; i++)
     define(b, i < operands ? r->op->operands[i] : captures.items[i - operands], 0)->data =
         r->inputs[i].data;
-  instruction step = {0};
+  instruction step = {};
   enter_level(b, 0);
   bind_op(b, r->op, 0, &step);
   for (int i = 0; i < r->op->result_count; i++) step.results[i]->data = r->outputs[i].data;
@@ -232,7 +232,7 @@ static void evaluate_block(tg_scope *scope, void *context) {
 
 /* Leaves nothing behind in `scope`, so that a caller's loop stays flat in memory. */
 static void run_request(tg_scope *scope, void (*evaluate)(tg_scope *, void *), request r) {
-  tg_scope own = {0};
+  tg_scope own = {};
   tg_status status = tg_try(&own, evaluate, &r);
   tg_scope_release(&own);
   if (status != TG_OK) tg_raise_from(scope, &own);

@@ -64,12 +64,12 @@ static void run_custom_call(const tg_call *call) {
 
 tg_evaluator *tg_evaluator_of(const tg_op *op) {
   const char *target =
-      op->code == TG_OP_CUSTOM_CALL ? tg_get_string(op, TG_KEY_CALL_TARGET_NAME) : NULL;
+      op->code == TG_OP_CUSTOM_CALL ? tg_get_string(op, TG_KEY_CALL_TARGET_NAME) : nullptr;
   if (target && !strcmp(target, "shape_assertion")) return tg_eval_shape_assertion;
-  if (target) return tg_can_run_custom_call(op) ? run_custom_call : NULL;
+  if (target) return tg_can_run_custom_call(op) ? run_custom_call : nullptr;
   if (evaluators[op->code]) return evaluators[op->code];
   bool elementwise = !tg_is_ttnn(op->code) && tg_ops[op->code].traits & TG_ELEMENTWISE;
-  return elementwise ? tg_eval_elementwise : NULL;
+  return elementwise ? tg_eval_elementwise : nullptr;
 }
 
-bool tg_can_evaluate(const tg_op *op) { return tg_evaluator_of(op) != NULL; }
+bool tg_can_evaluate(const tg_op *op) { return tg_evaluator_of(op) != nullptr; }

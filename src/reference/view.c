@@ -28,7 +28,7 @@ static void copy_row(char *to, int64_t to_step, const char *from, int64_t from_s
 void tg_copy_strided(tg_ints dims, const tg_strided *to, const tg_strided *from) {
   if (!tg_ints_product(dims)) return;
   int last = dims.count ? dims.count - 1 : 0;
-  int64_t index[TG_MAX_RANK] = {0};
+  int64_t index[TG_MAX_RANK] = {};
   do
     copy_row(tg_address(to->tensor, offset_at(to, index, last)), to->strides[last],
              tg_address(from->tensor, offset_at(from, index, last)), from->strides[last],
@@ -55,8 +55,8 @@ tg_ints tg_remaining_dims(tg_scope *scope, int rank, tg_ints a, tg_ints b) {
 }
 
 tg_offsets tg_offsets_along(tg_scope *scope, const tg_type *type, tg_ints dims) {
-  tg_strided whole = tg_whole(&(tg_tensor){.type = type}), part = {0};
-  int64_t sizes[TG_MAX_RANK], index[TG_MAX_RANK] = {0};
+  tg_strided whole = tg_whole(&(tg_tensor){.type = type}), part = {};
+  int64_t sizes[TG_MAX_RANK], index[TG_MAX_RANK] = {};
   for (int i = 0; i < dims.count; i++) {
     sizes[i] = type->dims[dims.at[i]];
     part.strides[i] = whole.strides[dims.at[i]];
@@ -69,7 +69,7 @@ tg_offsets tg_offsets_along(tg_scope *scope, const tg_type *type, tg_ints dims) 
 }
 
 tg_offsets tg_offsets_across(tg_scope *scope, const tg_type *type, tg_ints dims) {
-  return tg_offsets_along(scope, type, tg_remaining_dims(scope, type->rank, dims, (tg_ints){0}));
+  return tg_offsets_along(scope, type, tg_remaining_dims(scope, type->rank, dims, (tg_ints){}));
 }
 
 tg_lines tg_lines_of(tg_ints dims, int64_t dimension) {

@@ -71,7 +71,7 @@ tg_accuracy tg_worse(tg_accuracy a, tg_accuracy b) {
 }
 
 const char *tg_shortfall(tg_scope *scope, tg_accuracy accuracy, tg_thresholds thresholds) {
-  if (!accuracy.is_measured) return NULL;
+  if (!accuracy.is_measured) return nullptr;
   if (!isfinite(accuracy.atol)) return "NaNs or infinities differ";
   if (accuracy.pcc < thresholds.min_pcc)
     return tg_format(scope, "PCC %.8g is under %.8g", accuracy.pcc, thresholds.min_pcc);
@@ -81,5 +81,5 @@ const char *tg_shortfall(tg_scope *scope, tg_accuracy accuracy, tg_thresholds th
   double allowed = sqrt(2 * (1 - thresholds.min_pcc));
   if (accuracy.relative > allowed)
     return tg_format(scope, "relative error %.4g is over %.4g", accuracy.relative, allowed);
-  return NULL;
+  return nullptr;
 }

@@ -8,12 +8,12 @@
  * initial values so, and an op lowers well only if it can see them. */
 static const tg_tensor *scalar_constant(tg_scope *scope, const tg_value *value, int depth) {
   const tg_op *op = value->op;
-  if (!op || value->type->rank || depth == 4) return NULL;
+  if (!op || value->type->rank || depth == 4) return nullptr;
   if (op->code == TG_OP_CONSTANT) return tg_constant_of(value);
   if (op->code != TG_OP_CONVERT && op->code != TG_OP_RESHAPE && op->code != TG_OP_BROADCAST_IN_DIM)
-    return NULL;
+    return nullptr;
   const tg_tensor *operand = scalar_constant(scope, op->operands[0], depth + 1);
-  if (!operand) return NULL;
+  if (!operand) return nullptr;
   tg_tensor *result = TG_NEW(scope, tg_tensor);
   *result = (tg_tensor){value->type, tg_allocate_data(scope, tg_byte_count(value->type)), false};
   tg_evaluate_op(scope, op, operand, result);
@@ -34,14 +34,14 @@ static bool build_in(tg_rewriter *r, const tg_op *op, const tg_value *value) {
 }
 
 tg_isolated tg_isolate(tg_scope *scope, const tg_op *op, const bool *is_weight, tg_value **mapped) {
-  tg_values read = tg_inputs_of(scope, op), inputs = {0};
+  tg_values read = tg_inputs_of(scope, op), inputs = {};
   tg_function *function = TG_NEW(scope, tg_function);
   *function = (tg_function){"main", true, TG_NEW(scope, tg_block),
                             TG_NEW_ARRAY(scope, tg_parameter, read.count), op->location};
   tg_rewriter r = {.builder = {scope, TG_NEW(scope, tg_module), function->body, op->location},
                    .mapped = mapped};
   TG_PUSH(scope, r.builder.module->functions, function);
-  TG_EACH(value, read) tg_map_value(&r, *value, NULL);
+  TG_EACH(value, read) tg_map_value(&r, *value, nullptr);
   TG_EACH(item, read) {
     tg_value *value = *item;
     if (tg_mapped(&r, value) || build_in(&r, op, value)) continue;

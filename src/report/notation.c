@@ -8,9 +8,9 @@
 #include <string.h>
 
 tg_origin tg_origin_of(tg_scope *scope, const tg_location *location) {
-  if (!location) return (tg_origin){0};
+  if (!location) return (tg_origin){};
   tg_origin origin = {.framework_op = location->name, .source = location->source};
-  const char *slash = location->name ? strrchr(location->name, '/') : NULL;
+  const char *slash = location->name ? strrchr(location->name, '/') : nullptr;
   if (slash) {
     origin.module = tg_copy_string(scope, location->name, slash - location->name);
     origin.framework_op = slash + 1;
@@ -91,7 +91,7 @@ static void print_attrs(tg_text *text, const tg_op *op) {
   }
   for (size_t i = 0; i < TG_COUNT_OF(gather_order); i++) {
     const tg_attr *attr = tg_find_attr(op, gather_order[i]);
-    print_attr(text, op, attr ? attr : &(tg_attr){.key = gather_order[i], .ints = {0}});
+    print_attr(text, op, attr ? attr : &(tg_attr){.key = gather_order[i], .ints = {}});
   }
 }
 
@@ -129,7 +129,7 @@ static const char *brief_of(tg_scope *scope, const tg_card_program *program, con
   for (int i = 0; i < op->operand_count + op->result_count; i++) {
     const tg_value *value =
         i < op->operand_count ? op->operands[i] : op->results[i - op->operand_count];
-    tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){0};
+    tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){};
     separate(&text, i == op->operand_count ? " -> " : ", ");
     print_numbers(&text, tg_dims(value->type), "x");
     tg_print(&text, "%s%s", value->type->rank ? "x" : "", element_name(value->type, layout));
@@ -166,7 +166,7 @@ static void add_tensor(tensor_cells *cells, const tg_card_program *program, cons
   separate(&cells->shapes, "\n");
   tg_print(&cells->shapes, "tensor<[");
   print_numbers(&cells->shapes, tg_dims(type), ",");
-  tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){0};
+  tg_layout layout = program->target ? tg_layout_of(program, value) : (tg_layout){};
   tg_print(&cells->shapes, "%s%s]>", type->rank ? "," : "", element_name(type, layout));
   cells->logical_bytes += (double)tg_logical_bytes(type, layout);
   if (!program->target) return;
@@ -234,7 +234,7 @@ static int importance(tg_opcode code) {
 }
 
 static const char *main_ttnn_op(const tg_block *block) {
-  const tg_op *found = NULL;
+  const tg_op *found = nullptr;
   TG_EACH(op, block->ops) {
     if (!tg_is_ttnn((*op)->code)) return "host";
     if (!found || importance((*op)->code) >= importance(found->code)) found = *op;
@@ -250,7 +250,7 @@ tg_description tg_describe(tg_scope *scope, const tg_op *op, const tg_module *lo
   tg_description words = {.row = {.name = name_of(scope, op),
                                   .inputs = variation_of(scope, op),
                                   .types = types_of(scope, op),
-                                  .brief = brief_of(scope, &(tg_card_program){0}, op),
+                                  .brief = brief_of(scope, &(tg_card_program){}, op),
                                   .attributes = attributes.data,
                                   .torch_name = tg_origin_of(scope, op->location).framework_op},
                           .detail = regions.data};

@@ -3,7 +3,7 @@
 #include <string.h>
 
 const char *tg_report_keep(tg_report *report, const char *text) {
-  if (!text || !*text) return NULL;
+  if (!text || !*text) return nullptr;
   void **kept = tg_map_slot(&report->scope, &report->strings, text, strlen(text));
   if (!*kept) *kept = tg_copy_string(&report->scope, text, strlen(text));
   return *kept;

@@ -58,6 +58,6 @@ void tg_print_trace(tg_text *text, const tg_profile *profile) {
   json_t *events = json_object_get(trace, "traceEvents");
   for (int64_t i = 0; i < profile->event_count; i++)
     if (json_array_append_new(events, describe_event(text->scope, &profile->events[i])))
-      tg_raise(text->scope, TG_NO_MEMORY, NULL, "out of memory");
+      tg_raise(text->scope, TG_NO_MEMORY, nullptr, "out of memory");
   tg_write_json(text, trace);
 }

@@ -65,7 +65,7 @@ static void compare(const surveyor *s, attempt *a) {
   tg_outcome *outcome = &a->outcome;
   a->expected = tg_new_data(scope, a->results);
   const char *refusal = tg_try_reference(scope, a->isolated.module, a->inputs, a->expected);
-  if (refusal) a->expected = NULL;
+  if (refusal) a->expected = nullptr;
   if (a->lowered) outcome->problem = tg_try_placing(scope, s->survey, a->lowered, &a->runnable);
   if (!a->runnable) return;
   void **actual = tg_new_data(scope, a->results);
@@ -105,8 +105,8 @@ static tg_accuracy carry_on(const surveyor *s, const attempt *a) {
   void **our_inputs = our_inputs_of(s, a);
   tg_accuracy so_far = a->outcome.accuracy;
   if (so_far.is_measured && memcmp(our_inputs, a->inputs, inputs.count * sizeof(void *)) != 0) {
-    if (tg_try_running(s->scratch, s->survey, a->runnable, our_inputs, ours)) ours = NULL;
-    so_far = ours ? tg_measure_all(a->results, ours, expected) : (tg_accuracy){0};
+    if (tg_try_running(s->scratch, s->survey, a->runnable, our_inputs, ours)) ours = nullptr;
+    so_far = ours ? tg_measure_all(a->results, ours, expected) : (tg_accuracy){};
   }
   for (int i = 0; i < a->results.count; i++)
     tg_hold(s->scratch, &s->held[a->results.items[i]->id], a->results.items[i]->type, expected[i],
@@ -171,7 +171,7 @@ static void survey_op(surveyor *s, const tg_op *op, bool has_values) {
                .isolated = tg_isolate(scope, op, s->is_weight, s->mapped)};
   a.outcome.problem = tg_try_lowering(scope, a.isolated.module, &a.lowered);
   a.outcome.reached = a.lowered ? TG_REACHED_LOWERED : TG_REACHED_STABLEHLO;
-  tg_description words = tg_describe(scope, op, a.lowered, survey->target != NULL);
+  tg_description words = tg_describe(scope, op, a.lowered, survey->target != nullptr);
   tg_stablehlo_row *row = tg_count_stablehlo_row(s->report, words.row, words.detail);
   s->model->host_ops += words.is_host;
   note_weights(s, &a);
@@ -182,7 +182,7 @@ static void survey_op(surveyor *s, const tg_op *op, bool has_values) {
   } else if (!survey->shapes_only) {
     try_seeded(s, &a, row);
   }
-  add_step(s, &a, row, has_values ? carry_on(s, &a) : (tg_accuracy){0});
+  add_step(s, &a, row, has_values ? carry_on(s, &a) : (tg_accuracy){});
   survey->visit(scope, survey, s->model, s->total, &a.isolated, a.inputs, a.expected);
 }
 
@@ -192,7 +192,7 @@ static void survey_block(surveyor *s, const tg_block *block, bool has_values) {
     const tg_op *op = *item;
     tg_poll_interrupt(s->scope);
     if (op->result_count) survey_op(s, op, has_values);
-    tg_values read = has_values ? tg_inputs_of(s->scratch, op) : (tg_values){0};
+    tg_values read = has_values ? tg_inputs_of(s->scratch, op) : (tg_values){};
     TG_EACH(value, read) tg_use_held(&s->held[(*value)->id]);
     tg_scope_release(s->scratch);
     if (tg_is_control_flow(op))
@@ -218,7 +218,7 @@ static tg_model *add_model(tg_report *report, const tg_survey *survey) {
   const char *values = survey->arguments ? "the model's own" : "seeded";
   tg_model model = {.name = tg_report_keep(report, *survey->name ? survey->name : "model"),
                     .target = tg_report_keep(report, survey->target_text),
-                    .values = survey->shapes_only ? NULL : values,
+                    .values = survey->shapes_only ? nullptr : values,
                     .first_bad = -1};
   TG_PUSH(&report->scope, report->models, model);
   return &report->models.items[report->models.count - 1];
@@ -229,7 +229,7 @@ static void take_arguments(const surveyor *s, const tg_function *function,
                            const tg_card_program *card) {
   for (int i = 0; i < function->body->arguments.count; i++) {
     int id = function->body->arguments.items[i]->id;
-    const tg_block *placed = card->target ? card->module->functions.items[0]->body : NULL;
+    const tg_block *placed = card->target ? card->module->functions.items[0]->body : nullptr;
     s->is_weight[id] = placed ? card->residences[placed->arguments.items[i]->id].is_weight
                               : function->parameters[i].is_frozen;
     if (s->survey->arguments) s->held[id].reference = s->held[id].ours = s->survey->arguments[i];
@@ -253,10 +253,10 @@ void tg_survey_model(tg_scope *scope, tg_report *report, const tg_survey *survey
   s.locations = TG_NEW_ARRAY(scope, tg_location, s.total);
   s.total = 0;
   number_steps(&s, function->body);
-  tg_whole_model whole = {survey, report, s.model, module, s.locations, NULL, {0}};
+  tg_whole_model whole = {survey, report, s.model, module, s.locations, nullptr, {0}};
   tg_lower_whole(scope, &whole);
   take_arguments(&s, function, &whole.lowered);
-  survey_block(&s, function->body, survey->arguments != NULL);
+  survey_block(&s, function->body, survey->arguments != nullptr);
   tg_finish_whole(scope, &whole,
-                  s.has_reference ? held_data(&s, function->body->results, false) : NULL);
+                  s.has_reference ? held_data(&s, function->body->results, false) : nullptr);
 }

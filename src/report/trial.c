@@ -18,7 +18,7 @@ typedef struct trial {
 const char *tg_attempt(tg_scope *scope, void (*body)(tg_scope *, void *), void *context) {
   tg_status status = tg_try(scope, body, context);
   if (status == TG_INTERRUPTED) tg_raise_from(scope, scope);
-  if (status == TG_OK) return NULL;
+  if (status == TG_OK) return nullptr;
   const char *cause = strstr(scope->message, "error: ") + strlen("error: ");
   return tg_copy_string(scope, cause, strlen(cause));
 }
@@ -54,7 +54,7 @@ static void place(tg_scope *scope, void *context) {
 static const char *try_pass(tg_scope *scope, void (*pass)(tg_scope *, void *), trial t,
                             const tg_module **result) {
   const char *problem = tg_attempt(scope, pass, &t);
-  *result = problem ? NULL : t.module;
+  *result = problem ? nullptr : t.module;
   return problem;
 }
 
@@ -91,11 +91,11 @@ static void evaluate(tg_scope *scope, void *context) {
 
 const char *tg_try_reference(tg_scope *scope, const tg_module *module, void *const *arguments,
                              void *const *results) {
-  return tg_attempt(scope, evaluate, &(trial){NULL, module, arguments, results});
+  return tg_attempt(scope, evaluate, &(trial){nullptr, module, arguments, results});
 }
 
 tg_accuracy tg_measure_all(tg_values results, void *const *actual, void *const *expected) {
-  tg_accuracy worst = {0};
+  tg_accuracy worst = {};
   for (int i = 0; i < results.count; i++)
     worst = tg_worse(worst, tg_measure(results.items[i]->type, actual[i], expected[i]));
   return worst;

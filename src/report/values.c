@@ -14,7 +14,7 @@ static void let_go(tg_held *held) {
   if (!held->is_owned) return;
   if (held->ours != held->reference) tg_heap_free(held->ours, held->bytes);
   tg_heap_free(held->reference, held->bytes);
-  *held = (tg_held){0};
+  *held = (tg_held){};
 }
 
 static void let_all_go(void *context) {
@@ -37,7 +37,7 @@ tg_held *tg_new_held_values(tg_scope *scope, const tg_module *module) {
 
 static void *copy_of(tg_scope *scope, const void *data, size_t bytes) {
   void *copy = tg_heap_allocate(bytes);
-  if (!copy) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: %zu bytes were needed", bytes);
+  if (!copy) tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory: %zu bytes were needed", bytes);
   return memcpy(copy, data, bytes);
 }
 

@@ -31,7 +31,7 @@ void tg_lower_whole(tg_scope *scope, tg_whole_model *whole) {
 /* The step that a lowered op is part of, or NULL. */
 static tg_model_step *step_of(const tg_whole_model *whole, const tg_op *op) {
   uintptr_t index = ((uintptr_t)op->location - (uintptr_t)whole->locations) / sizeof(tg_location);
-  return index < (uintptr_t)whole->model->steps.count ? &whole->model->steps.items[index] : NULL;
+  return index < (uintptr_t)whole->model->steps.count ? &whole->model->steps.items[index] : nullptr;
 }
 
 static void list_ttnn_ops(tg_scope *scratch, const tg_whole_model *whole, const tg_block *block) {
@@ -71,7 +71,7 @@ static tg_card_memory weigh_on_cpu(tg_scope *scope, const tg_module *module) {
 static const char *padding_text(tg_scope *scope, const tg_card_program *card,
                                 const tg_value *value) {
   tg_layout layout = tg_layout_of(card, value);
-  const char *name = value->op && value->op->location ? value->op->location->name : NULL;
+  const char *name = value->op && value->op->location ? value->op->location->name : nullptr;
   return tg_format(
       scope, "%s grows from %s to %s%s%s", tg_type_text(scope, value->type),
       tg_bytes_text(scope, (double)tg_logical_bytes(value->type, layout)),

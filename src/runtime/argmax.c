@@ -36,7 +36,7 @@ static void search_rows(void *context, int64_t begin, int64_t end, int worker) {
   }
 }
 
-static void search_strips(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void search_strips(void *context, int64_t begin, int64_t end, int) {
   const argmax_job *j = context;
   const tg_key_format *format = &j->argmax->format;
   tg_lines lines = j->argmax->lines;

@@ -156,7 +156,8 @@ static void run_bands(void *context, int64_t begin, int64_t end, int worker) {
               .query = row_address(run->frame, &a->query, batch, head, row),
               .key = row_address(run->frame, &a->key, batch, head / group, 0),
               .value = row_address(run->frame, &a->value, batch, head / group, 0),
-              .mask = a->mask.buffer ? row_address(run->frame, &a->mask, batch, head, row) : NULL,
+              .mask =
+                  a->mask.buffer ? row_address(run->frame, &a->mask, batch, head, row) : nullptr,
               .out = row_address(run->frame, &a->out, batch, head, row),
               .scratch = tg_scratch(run->frame, worker)};
     bool has_keys_to_skip = a->is_causal && a->band_rows < a->key.dims[2];

@@ -25,7 +25,7 @@ static void multiply_tile(const card_job *j, int64_t tile) {
   const char *left = j->from + (matrix % card->from.dims[0] * j->tile_rows + row) * depth * bytes;
   const char *right =
       j->right + (matrix % card->right.dims[0] * depth * j->tile_columns + column) * bytes;
-  _Alignas(TG_ALIGNMENT) float sums[TG_TILE_ELEMENTS] = {0};
+  alignas(TG_ALIGNMENT) float sums[TG_TILE_ELEMENTS] = {};
   for (int64_t k = 0; k < depth; k++)
     TG_KERNELS(tg_card_kernels)
         ->multiply(left + k * bytes, right + k * j->tile_columns * bytes, sums, card->passes,
@@ -33,7 +33,7 @@ static void multiply_tile(const card_job *j, int64_t tile) {
   tg_untilize(card->format, (const uint8_t *)sums, patch_of(j, j->to, tile));
 }
 
-static void run_tiles(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void run_tiles(void *context, int64_t begin, int64_t end, int) {
   const card_job *j = context;
   tg_tile_format format = j->card->format;
   for (int64_t tile = begin; tile < end; tile++) {
@@ -47,7 +47,7 @@ static void run_tiles(void *context, int64_t begin, int64_t end, TG_UNUSED int w
   }
 }
 
-static void round_elements(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void round_elements(void *context, int64_t begin, int64_t end, int) {
   const card_job *j = context;
   const tg_view *to = &j->card->to;
   int64_t first = begin * TG_TILE_ELEMENTS,
@@ -63,7 +63,7 @@ void tg_run_card(const tg_step *step, tg_frame *frame) {
   card_job j = {.card = card,
                 .to = tg_view_address(frame, &card->to),
                 .from = tg_view_address(frame, &card->from),
-                .right = card->right.buffer ? tg_view_address(frame, &card->right) : NULL,
+                .right = card->right.buffer ? tg_view_address(frame, &card->right) : nullptr,
                 .matrices = matrices,
                 .rows = matrices->rank > 1 ? matrices->dims[matrices->rank - 2] : 1,
                 .columns = matrices->rank ? matrices->dims[matrices->rank - 1] : 1};

@@ -9,11 +9,11 @@ typedef struct copy_run {
   const char *from;
 } copy_run;
 
-static void copy_tiles(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void copy_tiles(void *context, int64_t begin, int64_t end, int) {
   const copy_run *run = context;
   const tg_copy *copy = run->copy;
   const int last = copy->depth - 1;
-  int64_t index[TG_MAX_RANK + 2] = {0}, to = 0, from = 0;
+  int64_t index[TG_MAX_RANK + 2] = {}, to = 0, from = 0;
   for (int64_t d = last, rest = begin; rest; d--) {
     const tg_copy_loop *loop = &copy->loops[d];
     index[d] = rest % loop->count;

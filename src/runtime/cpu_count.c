@@ -19,7 +19,7 @@ static void read_numbers(const char *folder, const char *name, int64_t *first, i
   if (!file) return;
   if (fgets(line, sizeof line, file)) {
     *first = tg_max(strtoll(line, &rest, 10), 0);
-    if (second) *second = tg_max(strtoll(rest, NULL, 10), 0);
+    if (second) *second = tg_max(strtoll(rest, nullptr, 10), 0);
   }
   fclose(file);
 }
@@ -27,8 +27,8 @@ static void read_numbers(const char *folder, const char *name, int64_t *first, i
 static int64_t quota_in(const char *folder) {
   int64_t time = 0, period = 0;
   read_numbers(folder, "cpu.max", &time, &period);
-  read_numbers(folder, "cpu.cfs_quota_us", &time, NULL);
-  read_numbers(folder, "cpu.cfs_period_us", &period, NULL);
+  read_numbers(folder, "cpu.cfs_quota_us", &time, nullptr);
+  read_numbers(folder, "cpu.cfs_period_us", &period, nullptr);
   return time && period ? tg_ceil_div(time, period) : TG_MAX_THREADS;
 }
 
@@ -54,7 +54,7 @@ int tg_cpu_quota(const char *root) {
   for (char line[PATH_MAX / 2]; fgets(line, sizeof line, file);) {
     line[strcspn(line, "\n")] = 0;
     const char *controllers = strchr(line, ':');
-    const char *group = controllers ? strchr(controllers + 1, ':') : NULL;
+    const char *group = controllers ? strchr(controllers + 1, ':') : nullptr;
     if (group && group == controllers + 1)
       quota = tg_min(quota, quota_of(root, "/sys/fs/cgroup", group + 1));
     else if (group && (strstr(line, "cpu,") || strstr(line, "cpu:")))

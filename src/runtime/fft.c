@@ -17,14 +17,15 @@ static void transform_vectors(void *context, int64_t begin, int64_t end, int wor
   for (int64_t task = begin; task < end; task++) {
     int64_t group = task / vectors * fft->lines * t->length, vector = task % vectors,
             line = vector * lanes;
-    fft->kernel->transform(
-        t, j->from + (group + line * t->from.line) * bytes,
-        j->to + (group + line * t->to.line) * bytes, tg_min(lanes, fft->lines - line),
-        fft->turns ? fft->turns + vector * t->length * bytes : NULL, tg_scratch(j->frame, worker));
+    fft->kernel->transform(t, j->from + (group + line * t->from.line) * bytes,
+                           j->to + (group + line * t->to.line) * bytes,
+                           tg_min(lanes, fft->lines - line),
+                           fft->turns ? fft->turns + vector * t->length * bytes : nullptr,
+                           tg_scratch(j->frame, worker));
   }
 }
 
-static void untangle_lines(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void untangle_lines(void *context, int64_t begin, int64_t end, int) {
   const fft_job *j = context;
   const tg_fft *fft = j->fft;
   int64_t half = fft->transform.length, bytes = fft->number_bytes;

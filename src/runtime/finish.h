@@ -5,13 +5,13 @@
 #include "runtime/frame.h"
 
 static inline char *tg_address_if_any(const tg_frame *frame, const tg_view *view) {
-  return view->buffer ? tg_view_address(frame, view) : NULL;
+  return view->buffer ? tg_view_address(frame, view) : nullptr;
 }
 
 /* Fills in `finish` and returns it, or NULL if the plan is. */
 static inline const tg_finish *tg_bind_finish_plan(const tg_finish_plan *plan,
                                                    const tg_frame *frame, tg_finish *finish) {
-  if (!plan) return NULL;
+  if (!plan) return nullptr;
   *finish = plan->constants;
   finish->own.scale = tg_address_if_any(frame, &plan->own.scale);
   finish->own.shift = tg_address_if_any(frame, &plan->own.shift);
@@ -27,6 +27,6 @@ static inline const tg_finish *tg_bind_finish(const tg_step *step, const tg_fram
                                               tg_finish *finish) {
   const tg_finish_plan *plan = step->finish;
   if (!plan || tg_view_address(frame, &plan->result) != tg_view_address(frame, step->product))
-    return NULL;
+    return nullptr;
   return tg_bind_finish_plan(plan, frame, finish);
 }

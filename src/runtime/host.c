@@ -18,7 +18,7 @@ void tg_run_host(const tg_step *step, tg_frame *frame) {
   TG_EACH(tensor, host->tensors)
     *next++ = (tg_tensor){.type = tensor->type, .data = tg_view_address(frame, &tensor->view)};
   /* A scope of its own, so that a long loop of host ops holds no more memory than one. */
-  tg_scope scope = {0};
+  tg_scope scope = {};
   tg_status status = tg_try(&scope, evaluate, &(host_call){host, tensors});
   tg_scope_release(&scope);
   if (status != TG_OK) tg_raise_from(frame->scope, &scope);

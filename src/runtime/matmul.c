@@ -98,7 +98,7 @@ static void multiply_as_dots(const block *b) {
       dots.depth = tg_min(m->block_depth, m->depth - k);
       dots.left = is_bundled ? bundles_at(b, k) : b->left + k * bytes;
       dots.right = right_at(b, k, b->column + c);
-      dots.initial = k ? waiting_sums(b) : NULL;
+      dots.initial = k ? waiting_sums(b) : nullptr;
       dots.out = is_last ? b->out + c * b->out_bytes : waiting_sums(b);
       dots.out_stride = is_last ? m->columns * b->out_bytes : dots.initial_stride;
       dots.narrows = is_last && m->narrows;
@@ -133,9 +133,9 @@ static tg_gemm begin_product(const block *b, int64_t k, int64_t row, int64_t row
 static void aim_product(const block *b, int64_t k, int64_t row, int64_t c, int64_t slot,
                         tg_gemm *gemm) {
   const tg_matmul *m = b->step->detail;
-  char *sums = m->block_depth < m->depth ? waiting_sums(b) + slot * m->kernel->sum_bytes : NULL;
+  char *sums = m->block_depth < m->depth ? waiting_sums(b) + slot * m->kernel->sum_bytes : nullptr;
   gemm->columns = tg_min(m->kernel->panel_columns, b->columns - c);
-  gemm->initial = k ? sums : NULL;
+  gemm->initial = k ? sums : nullptr;
   gemm->out = k + gemm->depth == m->depth ? b->out + (row * m->columns + c) * b->out_bytes : sums;
   if (k + gemm->depth == m->depth)
     gemm->finish = (tg_finish_at){b->finish, b->batch * m->rows + b->row + row, b->column + c};

@@ -33,7 +33,7 @@ static size_t idle_bytes, idle_cap;
 static void lock(void) { pthread_mutex_lock(&mutex); }
 static void unlock(void) { pthread_mutex_unlock(&mutex); }
 
-__attribute__((constructor)) static void set_up_pool(void) {
+[[gnu::constructor]] static void set_up_pool(void) {
   idle_cap = tg_clamp(sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE), 0, TG_POOL_IDLE_BYTES);
   pthread_atfork(lock, unlock, unlock);
   tg_heap_set_reclaimer(tg_pool_trim);
@@ -56,7 +56,7 @@ static void *allocate(size_t size) {
   static atomic_uint turn;
   if (size < SMALLEST_HUGE_BLOCK) return tg_heap_allocate(size);
   char *extent = tg_heap_allocate(huge_extent(size));
-  if (!extent) return NULL;
+  if (!extent) return nullptr;
   char *pages = extent + (-(uintptr_t)extent & (HUGE_PAGE - 1));
   madvise(pages, tg_round_up((int64_t)size, HUGE_PAGE), MADV_HUGEPAGE);
   char **block = (char **)(pages + (size_t)(1 + turn++ % STAGGER_COUNT) * STAGGER);
@@ -94,14 +94,14 @@ static void *take_idle(int size_class) {
 }
 
 static void *take(int size_class) {
-  void *block = atomic_exchange_explicit(&hot[size_class], NULL, memory_order_acquire);
+  void *block = atomic_exchange_explicit(&hot[size_class], nullptr, memory_order_acquire);
   if (TG_LIKELY(block)) return block;
   block = take_idle(size_class);
   return block ? block : allocate(size_of(size_class));
 }
 
 void *tg_pool_borrow(size_t bytes) {
-  if (bytes > PTRDIFF_MAX / 2) return NULL;
+  if (bytes > PTRDIFF_MAX / 2) return nullptr;
   char *block = take(class_of(bytes));
   if (block) TG_POISON(block + bytes, size_of(class_of(bytes)) - bytes);
   return block;
@@ -129,7 +129,7 @@ void tg_pool_return(void *block, size_t bytes) {
 
 void tg_pool_trim(void) {
   for (int size_class = 0; size_class <= class_of(LARGEST_HOT_BLOCK); size_class++)
-    tg_heap_free(atomic_exchange(&hot[size_class], NULL), size_of(size_class));
+    tg_heap_free(atomic_exchange(&hot[size_class], nullptr), size_of(size_class));
   lock();
   release_idle_blocks();
   unlock();

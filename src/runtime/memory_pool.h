@@ -4,7 +4,7 @@
 #include "base/common.h"
 
 /* The pool holds no more idle memory than this, or than a quarter of the machine's. */
-#define TG_POOL_IDLE_BYTES (4LL << 30)
+constexpr long long TG_POOL_IDLE_BYTES = 4LL << 30;
 
 /* Uninitialised and aligned to TG_ALIGNMENT. NULL when there is no memory. Thread-safe. */
 void *tg_pool_borrow(size_t bytes);

@@ -27,7 +27,7 @@ TG_INLINE void begin_walk(walk *w, const tg_nest *nest, const tg_frame *frame, i
     const tg_buffer *buffer = access->buffer;
     uintptr_t base = (uintptr_t)(buffer               ? tg_address(frame, buffer)
                                  : access->is_scratch ? w->scratch
-                                                      : NULL);
+                                                      : nullptr);
     w->bases[a] = w->addresses[a] = base + access->offset;
     w->ends[a] = buffer && !tg_has_slack(buffer) ? base + buffer->bytes : UINTPTR_MAX;
   }

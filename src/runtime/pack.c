@@ -8,7 +8,7 @@ typedef struct pack_run {
   int64_t depth, columns, panels;
 } pack_run;
 
-static void pack_panels(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void pack_panels(void *context, int64_t begin, int64_t end, int) {
   const pack_run *run = context;
   const tg_gemm_kernel *kernel = run->pack->kernel;
   const tg_view *from = &run->pack->from;

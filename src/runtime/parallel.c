@@ -17,12 +17,12 @@ enum {
 /* OpenMP's workers do not survive a fork, and it would wait for them for ever. */
 static bool is_forked_child;
 static void note_fork(void) { is_forked_child = true; }
-__attribute__((constructor)) static void watch_for_forks(void) {
-  pthread_atfork(NULL, NULL, note_fork);
+[[gnu::constructor]] static void watch_for_forks(void) {
+  pthread_atfork(nullptr, nullptr, note_fork);
 }
 
 /* Of the calling thread, as each has its own workers. */
-static _Thread_local struct {
+static thread_local struct {
   int64_t last_shared, last_declined, alone_until;
   double declined; /* work in the present burst that was not shared */
   bool was_late;   /* once may be chance */

@@ -3,7 +3,7 @@
 
 #include "runtime/frame.h"
 
-#define TG_MAX_THREADS 256
+constexpr int TG_MAX_THREADS = 256;
 
 /* Does tasks `begin` to `end`. `worker` is below frame->threads, and no two threads share one. */
 typedef void tg_task(void *context, int64_t begin, int64_t end, int worker);

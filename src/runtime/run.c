@@ -21,7 +21,7 @@ typedef struct execution {
 static void *borrow(tg_scope *scope, int64_t bytes) {
   void *block = tg_pool_borrow(bytes);
   if (!block)
-    tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory: running the program needs %lld bytes",
+    tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory: running the program needs %lld bytes",
              (long long)bytes);
   return block;
 }
@@ -46,7 +46,7 @@ static void bind(uintptr_t *slots, const tg_prepared *prepared, void *const *arg
   }
 }
 
-static void run_steps(TG_UNUSED tg_scope *scope, void *context) {
+static void run_steps(tg_scope *, void *context) {
   execution *e = context;
   tg_run_steps(e->steps, &e->frame);
 }
@@ -76,7 +76,7 @@ static void execute(execution *e, const tg_prepared *prepared, const tg_needs *n
   uint64_t mode = tg_enter_ieee_mode();
   tg_status status = tg_try(frame->scope, run_steps, e);
   tg_leave_ieee_mode(mode);
-  frame->team = NULL;
+  frame->team = nullptr;
   tg_pool_return(block, bytes);
   if (status != TG_OK) tg_raise_from(frame->scope, frame->scope);
 }
@@ -97,7 +97,7 @@ tg_prepared *tg_prepare(tg_scope *scope, const tg_plan *plan, void *const *argum
   prepared->kept = borrow(scope, plan->kept_bytes + TG_ARENA_SLACK);
   tg_defer(scope, return_kept, prepared);
   execution e = {&plan->frozen_steps, {.threads = threads, .scope = scope}};
-  execute(&e, prepared, &plan->frozen_needs, prepared->frozen_arguments, NULL);
+  execute(&e, prepared, &plan->frozen_needs, prepared->frozen_arguments, nullptr);
   return prepared;
 }
 
@@ -110,5 +110,5 @@ void tg_profile_plan(tg_scope *scope, const tg_prepared *prepared, void *const *
 
 void tg_run_plan(tg_scope *scope, const tg_prepared *prepared, void *const *arguments,
                  void *const *results, int threads) {
-  tg_profile_plan(scope, prepared, arguments, results, threads, NULL);
+  tg_profile_plan(scope, prepared, arguments, results, threads, nullptr);
 }

@@ -19,7 +19,7 @@ static tg_scan_tile tile_at(const scan_job *j, int64_t first, int64_t rows, int6
   return tile;
 }
 
-static void scan_rows(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void scan_rows(void *context, int64_t begin, int64_t end, int) {
   const scan_job *j = context;
   int64_t length = j->scan->lines.length;
   tg_scan_tile tile = tile_at(j, begin * length, end - begin, length, length);
@@ -29,7 +29,7 @@ static void scan_rows(void *context, int64_t begin, int64_t end, TG_UNUSED int w
 /* A task is a strip of columns, and neighbouring strips are scanned together. */
 enum { STRIP_COLUMNS = 128 };
 
-static void scan_strips(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void scan_strips(void *context, int64_t begin, int64_t end, int) {
   const scan_job *j = context;
   tg_lines lines = j->scan->lines;
   int64_t strips = tg_ceil_div(lines.inner, STRIP_COLUMNS);
@@ -50,18 +50,18 @@ static tg_scan_tile piece_tile(const scan_job *j, int64_t piece) {
   return tile_at(j, first, 1, piece == scan->pieces - 1 ? scan->lines.length - first : length, 0);
 }
 
-static void total_pieces(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void total_pieces(void *context, int64_t begin, int64_t end, int) {
   const scan_job *j = context;
   for (int64_t piece = begin; piece < end; piece++) {
     tg_scan_tile tile = piece_tile(j, piece);
-    tile.to = NULL;
+    tile.to = nullptr;
     tile.carry = tile.identity;
     uint64_t total = j->scan->kernel.along_rows(&tile);
     tg_store_bits(tg_scan_carry_dtype(tile.dtype), j->carries, piece + 1, total);
   }
 }
 
-static void scan_pieces(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void scan_pieces(void *context, int64_t begin, int64_t end, int) {
   const scan_job *j = context;
   for (int64_t piece = begin; piece < end; piece++) {
     tg_scan_tile tile = piece_tile(j, piece);
@@ -93,7 +93,8 @@ static void scan_long_rows(scan_job j, const tg_frame *frame) {
 
 void tg_run_scan(const tg_step *step, tg_frame *frame) {
   const tg_scan *scan = step->detail;
-  scan_job j = {scan, tg_view_address(frame, &scan->from), tg_view_address(frame, &scan->to), NULL};
+  scan_job j = {scan, tg_view_address(frame, &scan->from), tg_view_address(frame, &scan->to),
+                nullptr};
   tg_lines lines = scan->lines;
   if (scan->pieces)
     scan_long_rows(j, frame);

@@ -109,18 +109,18 @@ static void apply_in_order(const scatter_job *j, tg_scatter_axis start, int64_t 
   }
 }
 
-static void apply_apart(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void apply_apart(void *context, int64_t begin, int64_t end, int) {
   const scatter_job *j = context;
   const tg_scatter_axes *axes = &j->scatter->apart;
   for (int64_t place = begin; place < end; place++)
-    apply_in_order(j, seek((tg_scatter_axis){0}, axes, axes->count, place), 0, j->place_count,
+    apply_in_order(j, seek((tg_scatter_axis){}, axes, axes->count, place), 0, j->place_count,
                    everything);
 }
 
-static void apply_owned(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void apply_owned(void *context, int64_t begin, int64_t end, int) {
   const scatter_job *j = context;
   int64_t size = tg_ceil_div(j->target_count, j->owners);
-  apply_in_order(j, (tg_scatter_axis){0}, 0, j->place_count,
+  apply_in_order(j, (tg_scatter_axis){}, 0, j->place_count,
                  (target_range){begin * size, (end - begin) * size});
 }
 
@@ -128,7 +128,7 @@ static int64_t sum_bytes(const tg_scatter *scatter) {
   return scatter->sums.dims[1] * tg_bytes_of(scatter->sums.dtype);
 }
 
-static void apply_parts(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void apply_parts(void *context, int64_t begin, int64_t end, int) {
   scatter_job j = *(const scatter_job *)context;
   const tg_scatter *scatter = j.scatter;
   int64_t size = tg_ceil_div(j.place_count, scatter->parts), bytes = sum_bytes(scatter);
@@ -138,12 +138,12 @@ static void apply_parts(void *context, int64_t begin, int64_t end, TG_UNUSED int
                    line[] = {zeros, zeros, zeros, zeros, zeros, zeros, zeros, zeros};
     for (int64_t at = 0; part && at < bytes; at += sizeof line)
       memcpy(j.target + at, line, sizeof line);
-    apply_in_order(&j, (tg_scatter_axis){0}, part * size, tg_min((part + 1) * size, j.place_count),
+    apply_in_order(&j, (tg_scatter_axis){}, part * size, tg_min((part + 1) * size, j.place_count),
                    everything);
   }
 }
 
-static void add_sums(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void add_sums(void *context, int64_t begin, int64_t end, int) {
   const scatter_job *j = context;
   const tg_scatter *scatter = j->scatter;
   tg_scatter_pair pairs[1 + TG_SCATTER_LOOKAHEAD] = {{begin, begin}};

@@ -36,7 +36,7 @@ static void sort_rows(void *context, int64_t begin, int64_t end, int worker) {
   for (int64_t row = begin; row < end; row++) sort_row(j, row, tg_scratch(j->frame, worker));
 }
 
-static void sort_in_areas(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void sort_in_areas(void *context, int64_t begin, int64_t end, int) {
   const sort_job *j = context;
   const tg_view *areas = &j->sort->areas;
   for (int64_t area = begin; area < end; area++)

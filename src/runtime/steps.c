@@ -18,7 +18,7 @@ tg_profile *tg_new_profile(tg_scope *scope, const tg_plan *plan, int64_t event_c
   return profile;
 }
 
-static __attribute__((noinline)) void run_timed(const tg_step *step, tg_frame *frame) {
+[[gnu::noinline]] static void run_timed(const tg_step *step, tg_frame *frame) {
   tg_profile *profile = frame->profile;
   bool is_traced = profile->event_count < profile->event_capacity;
   int64_t event = profile->event_count, timed_before = profile->timed, start = tg_nanoseconds_now();
@@ -48,8 +48,8 @@ static void run_stretch(void *context) {
 }
 
 /* Runs the stretch that starts at `first`, and returns its length. */
-static __attribute__((noinline)) int64_t run_after_sharing(tg_step *const *first,
-                                                           tg_step *const *end, tg_frame *frame) {
+[[gnu::noinline]] static int64_t run_after_sharing(tg_step *const *first, tg_step *const *end,
+                                                   tg_frame *frame) {
   stretch s = {first, first, frame};
   int large = 0;
   for (; s.end < end && !tg_is_control_step(*s.end) && (*s.end)->kind != TG_STEP_HOST; s.end++)

@@ -17,7 +17,7 @@ typedef struct tg_share {
   /* The grains that nobody has taken: the first in the low half of the word, and the end in the
    * high half. The owner takes from the front, and others from the back, so that a share is mostly
    * worked on by the same core in each step. */
-  _Alignas(TG_ALIGNMENT) _Atomic uint64_t left;
+  alignas(TG_ALIGNMENT) _Atomic uint64_t left;
   atomic_int unfinished;
   atomic_bool is_dismissed;
   tg_job job; /* to be read only while holding one of the share's grains */

@@ -7,14 +7,14 @@ typedef struct triangular_job {
   int64_t size, columns, strips;
 } triangular_job;
 
-static void factor_matrices(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void factor_matrices(void *context, int64_t begin, int64_t end, int) {
   const triangular_job *j = context;
   for (int64_t i = begin; i < end; i++)
     j->triangular->kernel->factor(
         tg_element_address(j->frame, &j->triangular->target, i * j->size * j->size), j->size);
 }
 
-static void solve_strips(void *context, int64_t begin, int64_t end, TG_UNUSED int worker) {
+static void solve_strips(void *context, int64_t begin, int64_t end, int) {
   const triangular_job *j = context;
   const tg_triangular *t = j->triangular;
   int rank = t->target.rank, width = t->kernel->strip_columns;

@@ -13,7 +13,7 @@ bool tg_plan_branch(tg_scheduler *s, const tg_op *op) {
   for (int i = 0; i < op->regions.count; i++) {
     /* An `if` lists its true region first, and that is case 1. */
     const tg_block *region = op->regions.items[op->code == TG_OP_IF ? 1 - i : i];
-    tg_steps steps = tg_schedule_region(s, region, NULL, results);
+    tg_steps steps = tg_schedule_region(s, region, nullptr, results);
     TG_PUSH(scope, branch->cases, steps);
   }
 

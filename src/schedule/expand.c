@@ -21,7 +21,7 @@ static tg_value *where(tg_builder *b, tg_value *condition, tg_value *x, double o
 
 static tg_value *softmax(tg_builder *b, tg_value *x, int64_t dim, bool zero_masked_rows) {
   tg_dtype dtype = x->type->dtype;
-  tg_value *peak = tg_ttnn_reduce(b, TG_OP_TTNN_MAX, x, TG_INTS(dim), true), *is_live = NULL;
+  tg_value *peak = tg_ttnn_reduce(b, TG_OP_TTNN_MAX, x, TG_INTS(dim), true), *is_live = nullptr;
   if (zero_masked_rows) {
     is_live = tg_ttnn_elementwise(b, TG_OP_TTNN_NE, TG_I1,
                                   TG_VALUES(peak, tg_ttnn_real(b, dtype, -INFINITY)));
@@ -96,7 +96,7 @@ static tg_value *attention(tg_builder *b, const tg_op *op, tg_value **operands) 
   tg_value *x = head_product(b, widened(b, operands[0]), operands[1], true);
   x = with_real(b, TG_OP_TTNN_MULTIPLY, x, tg_get_real(op, TG_KEY_SCALE));
   double fill = tg_get_real(op, TG_KEY_MASK_FILL);
-  tg_value *mask = op->operand_count > 3 ? operands[3] : NULL;
+  tg_value *mask = op->operand_count > 3 ? operands[3] : nullptr;
   if (mask && mask->type->dtype == TG_I1)
     x = where(b, mask, x, fill);
   else if (mask)
@@ -169,5 +169,5 @@ static bool expand_op(tg_rewriter *r, const tg_op *op) {
 }
 
 tg_module *tg_expand(tg_scope *scope, const tg_module *module) {
-  return tg_remove_dead_ops(scope, tg_rewrite(scope, module, expand_op, NULL));
+  return tg_remove_dead_ops(scope, tg_rewrite(scope, module, expand_op, nullptr));
 }

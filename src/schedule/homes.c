@@ -24,7 +24,7 @@ tg_view tg_temporary(tg_scheduler *s, tg_dtype dtype, tg_ints dims) {
 
 /* With no gaps, and no buffer yet. */
 static tg_view view_ranked_by(const tg_type *type, const int64_t *ranks) {
-  tg_view view = tg_dense_view(NULL, type->dtype, tg_dims(type));
+  tg_view view = tg_dense_view(nullptr, type->dtype, tg_dims(type));
   for (int d = 0; ranks && d < view.rank; d++) {
     view.strides[d] = 1;
     for (int other = 0; other < view.rank; other++)
@@ -86,7 +86,7 @@ static bool undo_view(const tg_op *op, tg_view *view) {
   view->dtype = type->dtype;
   if (op->code == TG_OP_TTNN_RESHAPE) {
     if (tg_reshape_view(view, tg_dims(type), view)) return true;
-    *view = view_ranked_by(type, NULL);
+    *view = view_ranked_by(type, nullptr);
     return false;
   }
   if (op->code == TG_OP_TTNN_PERMUTE) {
@@ -114,7 +114,7 @@ static tg_view view_with_layout(const tg_type *type, int layout) {
 static tg_view constant_view(tg_scheduler *s, const tg_op *op) {
   bool is_fill = op->code == TG_OP_TTNN_FULL;
   const tg_tensor *tensor = tg_get_tensor(op, is_fill ? TG_KEY_FILL_VALUE : TG_KEY_VALUE);
-  tg_view view = view_ranked_by(tg_result_type(op), NULL);
+  tg_view view = view_ranked_by(tg_result_type(op), nullptr);
   bool repeats = is_fill || tensor->is_splat;
   for (int d = 0; repeats && d < view.rank; d++) view.strides[d] = 0;
   view.buffer = tg_add_buffer(s, TG_BUFFER_CONSTANT,

@@ -105,7 +105,7 @@ bool tg_plan_while(tg_scheduler *s, const tg_op *op) {
   for (int i = 0; i < count; i++) place_value(&p, i);
   loop->is_counted = plan_count(&p);
   if (!loop->is_counted) {
-    loop->limit = tg_temporary(s, TG_I1, (tg_ints){0});
+    loop->limit = tg_temporary(s, TG_I1, (tg_ints){});
     loop->condition = tg_schedule_region(s, p.condition, p.arguments, &loop->limit);
   }
   loop->body = tg_schedule_region(s, p.body, p.arguments, p.results);

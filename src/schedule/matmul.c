@@ -267,7 +267,7 @@ bool tg_plan_matmul(tg_scheduler *s, const tg_op *op) {
   const tg_view product = tg_dense_result(s, op->results[0]);
   const int64_t rows = product.dims[product.rank - 2], columns = product.dims[product.rank - 1];
   const bool is_swapped = columns == 1 && rows > 1;
-  tg_view left = factor(s, op, is_swapped, kernel->group > 1 || is_swapped);
+  tg_view left = factor(s, op, is_swapped ? 1 : 0, kernel->group > 1 || is_swapped);
   if (tg_column_stride(&left) == 0) left = factor(s, op, is_swapped, true);
   /* A copy of a few columns is cheap beside many rows, or beside panels that are mostly padding. */
   bool wants_dots = !is_swapped && tg_column_stride(&left) == 1 &&

@@ -56,7 +56,7 @@ bool tg_plan_scan(tg_scheduler *s, const tg_op *op) {
     if (dtype == TG_I1) kind = kind == TG_REGION_ADD ? TG_REGION_MAX : TG_REGION_MIN;
     tg_prefix_window window = {(int)tg_get_int(op, TG_KEY_DIM),
                                tg_get_int(op, TG_KEY_REVERSE_ORDER)};
-    add_scan(s, op, kind, window, NULL);
+    add_scan(s, op, kind, window, nullptr);
     return true;
   }
   tg_region_kind kind = tg_region_kind_of(op);

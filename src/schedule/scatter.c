@@ -26,7 +26,7 @@ static bool choose_kernel(tg_scatter *scatter, tg_region_kind kind, tg_dtype dty
 /* Appends an inner axis, as part of the one before if it continues that. */
 static void add_axis(tg_scope *scope, tg_scatter_axes *axes, tg_scatter_axis axis) {
   if (axis.size == 1) return;
-  const tg_scatter_axis *outer = axes->count ? &axes->items[axes->count - 1] : NULL;
+  const tg_scatter_axis *outer = axes->count ? &axes->items[axes->count - 1] : nullptr;
   if (outer && outer->target == axis.target * axis.size &&
       outer->update == axis.update * axis.size && outer->index == axis.index * axis.size)
     axis.size *= axes->items[--axes->count].size;

@@ -2,7 +2,7 @@
 #include "schedule/fusion/fusion.h"
 #include "schedule/schedule.h"
 
-#define NESTS_PER_OP (1LL << 32)
+constexpr long long NESTS_PER_OP = 1LL << 32;
 
 tg_scope *tg_plan_scope(tg_scheduler *s) { return s->scope; }
 
@@ -82,13 +82,13 @@ tg_steps tg_schedule_region(tg_scheduler *s, const tg_block *region, const tg_vi
                             const tg_view *results) {
   const tg_block *outer_block = s->block;
   tg_op_steps *outer_op = s->current, steps;
-  tg_steps reversed = {0}, ordered = {0};
+  tg_steps reversed = {}, ordered = {};
   s->block = region;
   for (int i = 0; i < region->arguments.count; i++)
     tg_state_of(s, region->arguments.items[i])->home =
         tg_duplicate(s->work, &arguments[i], 1, sizeof *arguments);
 
-  begin_op(s, &steps, NULL);
+  begin_op(s, &steps, nullptr);
   for (int i = 0; i < region->results.count; i++)
     if (results[i].buffer) tg_deliver(s, region->results.items[i], &results[i], false);
   end_op(s, &reversed);

@@ -86,7 +86,7 @@ bool tg_plan_concat(tg_scheduler *s, const tg_op *op) {
 static bool plan_edge_pad(tg_scheduler *s, const tg_op *op) {
   tg_view result = tg_result_view(s, op->results[0]);
   const int64_t *sizes = tg_operand_type(op, 0)->dims;
-  int64_t begins[TG_MAX_RANK] = {0};
+  int64_t begins[TG_MAX_RANK] = {};
   for (int64_t d = 0; d < result.rank; d++) begins[d] = tg_get_ints(op, TG_KEY_PADDING).at[2 * d];
   for (int slab = 0; slab < 2 * result.rank; slab++) {
     tg_view edge = slab_around(&result, begins, sizes, slab);
@@ -130,7 +130,7 @@ static bool constant_starts(tg_value *const *indices, const tg_view *whole, cons
 /* The part of `whole` that the indices pick, in a window buffer of its own if they vary. */
 static tg_view window_view(tg_scheduler *s, const tg_view *whole, const int64_t *sizes,
                            tg_value *const *indices) {
-  int64_t starts[TG_MAX_RANK] = {0}, span = 1;
+  int64_t starts[TG_MAX_RANK] = {}, span = 1;
   bool is_fixed = constant_starts(indices, whole, sizes, starts);
   tg_view part = box_of(whole, starts, sizes);
   if (is_fixed) return part;
@@ -144,7 +144,7 @@ static tg_view window_view(tg_scheduler *s, const tg_view *whole, const int64_t 
 static void aim_window(tg_scheduler *s, const tg_view *part, const tg_view *whole,
                        tg_value *const *indices) {
   if (part->buffer == whole->buffer) return;
-  int64_t starts[TG_MAX_RANK] = {0}, bytes = tg_bytes_of(part->dtype);
+  int64_t starts[TG_MAX_RANK] = {}, bytes = tg_bytes_of(part->dtype);
   constant_starts(indices, whole, part->dims, starts);
   tg_window *window = TG_NEW(s->scope, tg_window);
   window->window = part->buffer;
@@ -193,7 +193,7 @@ bool tg_plan_dynamic_update(tg_scheduler *s, const tg_op *op) {
   const tg_value *operand = op->operands[0], *update = op->operands[1];
   if (!tg_is_movable(operand->type->dtype)) return false;
   tg_view result = tg_result_view(s, op->results[0]);
-  int64_t starts[TG_MAX_RANK] = {0};
+  int64_t starts[TG_MAX_RANK] = {};
   if (constant_starts(op->operands + 2, &result, update->type->dims, starts) &&
       4 * tg_element_count(update->type) > tg_view_count(&result)) {
     plan_large_update(s, op, &result, starts);

@@ -83,7 +83,7 @@ bool tg_plan_sort(tg_scheduler *s, const tg_op *op) {
   sort_planner p = {s, sort, dim};
   for (int i = 0; i < key_count; i++) add_key(&p, op, keys[i]);
   for (int i = 0; i < op->result_count; i++)
-    add_output(&p, op->results[i], i < op->operand_count ? op->operands[i] : NULL);
+    add_output(&p, op->results[i], i < op->operand_count ? op->operands[i] : nullptr);
   add_sort_step(s, sort);
   return true;
 }

@@ -71,7 +71,7 @@ int64_t tg_op_cost(tg_opcode code);
 void tg_gather_facts(tg_scheduler *s, const tg_module *module);
 /* A small part of a value that is updated in place. It is read out at once, as reading it late
  * would make the update copy the whole. Long runs of views are cut by snapshots too. */
-#define TG_LONGEST_VIEW_PATH 32
+constexpr int TG_LONGEST_VIEW_PATH = 32;
 bool tg_is_snapshot(const tg_scheduler *s, const tg_value *value);
 
 static inline bool tg_is_open_view(const tg_scheduler *s, const tg_value *value) {

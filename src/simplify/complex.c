@@ -136,7 +136,7 @@ static bool is_tiny_dot(const tg_op *op) {
 /* For an op that gives a complex tensor. Nothing if it stays whole. */
 static parts split_result(tg_rewriter *r, const tg_op *op) {
   tg_builder *b = &r->builder;
-  parts z = {0};
+  parts z = {};
   if (treats_parts_alike(r, op)) {
     z.re = on_part(r, op, false);
     return (parts){z.re, on_part(r, op, true)};
@@ -176,7 +176,7 @@ static tg_value *split_operands(tg_rewriter *r, const tg_op *op) {
   if (op->code == TG_OP_ABS) return magnitude(b, operand_parts(r, op, 0));
   if (op->code == TG_OP_CONVERT && dtype != TG_I1)
     return tg_emit_convert(b, part_of(b, z, false), dtype);
-  if (op->code != TG_OP_COMPARE || (direction != TG_EQ && direction != TG_NE)) return NULL;
+  if (op->code != TG_OP_COMPARE || (direction != TG_EQ && direction != TG_NE)) return nullptr;
   parts x = operand_parts(r, op, 0), y = operand_parts(r, op, 1);
   tg_value *re = tg_emit_compare(b, direction, x.re, y.re),
            *im = tg_emit_compare(b, direction, x.im, y.im);
@@ -184,17 +184,17 @@ static tg_value *split_operands(tg_rewriter *r, const tg_op *op) {
 }
 
 static tg_value *split(tg_rewriter *r, const tg_op *op) {
-  if (op->result_count != 1) return NULL;
+  if (op->result_count != 1) return nullptr;
   if (!is_complex(op->results[0]))
-    return op->operand_count && is_complex(op->operands[0]) ? split_operands(r, op) : NULL;
+    return op->operand_count && is_complex(op->operands[0]) ? split_operands(r, op) : nullptr;
   parts z = split_result(r, op);
   return z.re ? tg_emit(&r->builder, TG_OP_COMPLEX, tg_result_type(op), TG_VALUES(z.re, z.im))
-              : NULL;
+              : nullptr;
 }
 
 static bool split_op(tg_rewriter *r, const tg_op *op) {
   if (op->code == TG_OP_WHILE || op->code == TG_OP_IF || op->code == TG_OP_CASE) return false;
-  r->rule = NULL; /* other regions are matched as they are, or run by the reference */
+  r->rule = nullptr; /* other regions are matched as they are, or run by the reference */
   tg_value *result = split(r, op);
   if (result)
     tg_map_value(r, op->results[0], result);
@@ -216,6 +216,7 @@ static bool uses_complex(const tg_block *block) {
 }
 
 const tg_module *tg_split_complex(tg_scope *scope, const tg_module *module) {
-  return uses_complex(module->functions.items[0]->body) ? tg_rewrite(scope, module, split_op, NULL)
-                                                        : module;
+  return uses_complex(module->functions.items[0]->body)
+             ? tg_rewrite(scope, module, split_op, nullptr)
+             : module;
 }

@@ -3,8 +3,10 @@
 #include "simplify/rules/rules.h"
 #include "simplify/simplifier.h"
 
-#define MAX_UNROLLED_TRIPS 8
-#define MAX_UNROLLED_OPS 2048
+#include <stdckdint.h>
+
+constexpr int MAX_UNROLLED_TRIPS = 8;
+constexpr int MAX_UNROLLED_OPS = 2048;
 
 static const tg_value *source_of(const tg_simplifier *s, const tg_value *old) {
   return s->sources[old->id] ? s->sources[old->id] : old;
@@ -49,17 +51,17 @@ static bool find_fixed(tg_simplifier *s, const tg_op *loop, const tg_block *regi
   const void *element = tg_splat_of(old);
   if (!element && tg_mapped(&s->rewriter, old)) element = tg_splat_of(tg_mapped(&s->rewriter, old));
   if (element) *value = tg_load_index(old->type->dtype, element, 0);
-  return element != NULL;
+  return element != nullptr;
 }
 
 const tg_op *tg_counter_test(const tg_op *loop) {
   const tg_block *condition = loop->regions.items[0];
   const tg_op *test = tg_made_by(condition->results.items[0], TG_OP_COMPARE);
-  if (!test || tg_get_int(test, TG_KEY_COMPARISON_DIRECTION) != TG_LT) return NULL;
+  if (!test || tg_get_int(test, TG_KEY_COMPARISON_DIRECTION) != TG_LT) return nullptr;
   const tg_value *counter = test->operands[0];
   bool is_carried =
       counter->index < loop->operand_count && condition->arguments.items[counter->index] == counter;
-  return is_carried && tg_is_integer(counter->type->dtype) ? test : NULL;
+  return is_carried && tg_is_integer(counter->type->dtype) ? test : nullptr;
 }
 
 /* For `for (i = start; i < limit; i++)` with known bounds; otherwise -1. */
@@ -75,7 +77,7 @@ static int64_t count_trips(tg_simplifier *s, const tg_op *loop) {
   if (!next || !start || next->operands[0] != body->arguments.items[i] ||
       !find_fixed(s, loop, body, next->operands[1], &step) || step != 1 ||
       !find_fixed(s, loop, condition, test->operands[1], &limit) || limit == INT64_MAX ||
-      __builtin_sub_overflow(limit, tg_load_index(counter->type->dtype, start, 0), &trips))
+      ckd_sub(&trips, limit, tg_load_index(counter->type->dtype, start, 0)))
     return -1;
   return tg_max(trips, 0);
 }
@@ -116,11 +118,12 @@ void tg_simplify_control_flow(tg_simplifier *s, const tg_op *op) {
   tg_rewriter *r = &s->rewriter;
   bool is_loop = op->code == TG_OP_WHILE;
   if (s->folds && (is_loop ? unroll(s, op) : take_known_branch(r, op))) return;
-  tg_block scratch = {0};
+  tg_block scratch = {};
   tg_builder b = r->builder;
   b.block = &scratch;
 
-  tg_op *copy = tg_emit_like(&b, op, tg_mapped_values(r, tg_operands(op)), op->result_count, NULL);
+  tg_op *copy =
+      tg_emit_like(&b, op, tg_mapped_values(r, tg_operands(op)), op->result_count, nullptr);
   TG_EACH(region, op->regions) {
     tg_block *into = tg_add_region(&b, copy);
     for (int i = 0; is_loop && i < op->operand_count; i++) {

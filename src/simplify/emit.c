@@ -1,7 +1,7 @@
 #include "simplify/emit.h"
 
 tg_value *tg_emit_constant(tg_builder *b, tg_tensor value) {
-  tg_value *result = tg_emit(b, TG_OP_CONSTANT, value.type, (tg_values){0});
+  tg_value *result = tg_emit(b, TG_OP_CONSTANT, value.type, (tg_values){});
   tg_set_tensor(b, result->op, TG_KEY_VALUE, value);
   return result;
 }
@@ -73,7 +73,7 @@ tg_value *tg_emit_broadcast(tg_builder *b, tg_value *x, tg_ints dims, tg_ints pl
 
 tg_value *tg_emit_slice(tg_builder *b, tg_value *x, tg_ints starts, tg_ints limits,
                         tg_ints strides) {
-  int64_t sizes[TG_MAX_RANK] = {0};
+  int64_t sizes[TG_MAX_RANK] = {};
   for (int d = 0; d < starts.count; d++)
     sizes[d] = tg_ceil_div(limits.at[d] - starts.at[d], strides.at[d]);
   tg_ints dims = {sizes, starts.count};
@@ -95,11 +95,11 @@ void tg_add_sum_region(tg_builder *b, tg_op *op) {
 }
 
 const tg_tensor *tg_constant_of(const tg_value *value) {
-  return tg_made_by(value, TG_OP_CONSTANT) ? tg_get_tensor(value->op, TG_KEY_VALUE) : NULL;
+  return tg_made_by(value, TG_OP_CONSTANT) ? tg_get_tensor(value->op, TG_KEY_VALUE) : nullptr;
 }
 
 tg_ints tg_first_dims(int count) {
   static const int64_t dims[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  _Static_assert(TG_COUNT_OF(dims) == TG_MAX_RANK, "one entry for each dimension");
+  static_assert(TG_COUNT_OF(dims) == TG_MAX_RANK, "one entry for each dimension");
   return (tg_ints){dims, count};
 }

@@ -35,9 +35,10 @@ static const tg_op *entry_of_sequence(const tg_rewriter *r, const tg_value *valu
   const tg_op *slice = tg_made_by(value, TG_OP_DYNAMIC_SLICE);
   if (!slice || !value->type->rank || value->type->dims[0] != 1 ||
       !tg_mapped(r, slice->operands[0]))
-    return NULL;
+    return nullptr;
   const tg_type *whole = tg_operand_type(slice, 0);
-  return whole->dims[0] * tg_element_count(value->type) == tg_element_count(whole) ? slice : NULL;
+  return whole->dims[0] * tg_element_count(value->type) == tg_element_count(whole) ? slice
+                                                                                   : nullptr;
 }
 
 static tg_ints prepended(int64_t first, tg_ints rest, int64_t *room) {
@@ -56,14 +57,14 @@ static batched batch_dot(tg_rewriter *r, const tg_op *dot, int side, double trip
   tg_ints summed = tg_get_ints(dot, contracting[side]);
   if (!slice || !weights || !summed.count || (side && summed.count != input->rank) ||
       input->rank == TG_MAX_RANK || output->rank == TG_MAX_RANK)
-    return (batched){0};
+    return (batched){};
   int64_t steps = tg_operand_type(slice, 0)->dims[0], depth = 1, dims[TG_MAX_RANK],
           shifted[TG_MAX_RANK];
   for (int i = 0; i < summed.count; i++)
     depth *= input->dims[summed.at[i]], shifted[i] = summed.at[i] + 1;
   if ((double)steps > trips || tg_element_count(input) > MOST_ROWS_A_STEP * depth ||
       tg_byte_count(output) > MOST_BYTES / steps)
-    return (batched){0};
+    return (batched){};
 
   tg_builder *b = &r->builder;
   b->location = dot->location;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Larger constants are equal only if they share their data. */
-#define MAX_COMPARED_BYTES 256
+constexpr int MAX_COMPARED_BYTES = 256;
 
 typedef struct key_writer {
   tg_text *key;

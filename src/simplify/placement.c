@@ -5,12 +5,12 @@
 #include "simplify/emit.h"
 #include "simplify/simplifier.h"
 
-#define MAX_VIEW_DEPTH 4
+constexpr int MAX_VIEW_DEPTH = 4;
 /* An op that leaves a loop stores its result, which may grow this far past its inputs. */
-#define MAX_HOISTED_GROWTH (64 << 10)
+constexpr int MAX_HOISTED_GROWTH = 64 << 10;
 
 tg_facts *tg_facts_of(tg_simplifier *s, const tg_value *value) {
-  while (s->facts.count <= value->id) TG_PUSH(s->rewriter.builder.scope, s->facts, (tg_facts){0});
+  while (s->facts.count <= value->id) TG_PUSH(s->rewriter.builder.scope, s->facts, (tg_facts){});
   return &s->facts.items[value->id];
 }
 
@@ -77,7 +77,7 @@ static const tg_op *merge_or_append(tg_simplifier *s, tg_op *op, tg_frame *frame
   if (view_depth_of(s, op)) tg_write(&s->key, (const char *)&frame, sizeof(tg_frame *));
   void **slot = tg_map_slot(s->rewriter.builder.scope, &s->placed, s->key.data, s->key.length);
   const tg_op *equal = *slot;
-  const tg_frame *home = equal ? tg_facts_of(s, equal->results[0])->home : NULL;
+  const tg_frame *home = equal ? tg_facts_of(s, equal->results[0])->home : nullptr;
   if (home && !home->is_closed && home->depth <= frame->depth) return equal;
   *slot = op;
   append(s, op, frame);
@@ -94,7 +94,7 @@ static tg_value *in_frame(tg_simplifier *s, tg_value *value, tg_frame *frame) {
   const tg_facts *facts = tg_facts_of(s, value);
   if (facts->home == frame || !facts->view_depth) return value;
   if (facts->home->depth < frame->depth && !expands(value->op)) return value;
-  tg_block scratch = {0};
+  tg_block scratch = {};
   tg_builder b = s->rewriter.builder;
   b.block = &scratch;
   b.location = value->op->location;

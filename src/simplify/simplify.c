@@ -5,11 +5,11 @@
 #include "simplify/simplifier.h"
 
 /* For a whole program: elements evaluated, and ops added by unrolling. */
-#define FOLD_BUDGET (1 << 20)
-#define UNROLL_BUDGET (1 << 16)
+constexpr int FOLD_BUDGET = 1 << 20;
+constexpr int UNROLL_BUDGET = 1 << 16;
 /* How many rules may build on one another. It keeps the walk linear and its stack shallow. */
-#define MAX_RULE_DEPTH 16
-#define MAX_RESULTS 3 /* of an op that a rule replaces */
+constexpr int MAX_RULE_DEPTH = 16;
+constexpr int MAX_RESULTS = 3; /* of an op that a rule replaces */
 
 typedef tg_value *rule(tg_builder *b, const tg_op *op);
 
@@ -30,20 +30,20 @@ static bool apply_rules(tg_simplifier *s, tg_builder *b, const tg_op *op, tg_val
   if (op->result_count != 1) return false;
   /* Without folding, an op on constants is there to be run. */
   bool is_constant = takes_only_constants(op), may_vanish = s->folds || !is_constant;
-  tg_value *y = NULL;
+  tg_value *y = nullptr;
   for (size_t i = 0; !y && may_vanish && i < TG_COUNT_OF(identities); i++) y = identities[i](b, op);
   if (!y && is_constant && s->folds) y = tg_fold(b, op, &s->fold_budget);
   for (size_t i = 0; !y && i < TG_COUNT_OF(decompositions); i++) y = decompositions[i](b, op);
   results[0] = y;
-  return y != NULL;
+  return y != nullptr;
 }
 
 static void simplify_new_op(tg_simplifier *s, tg_op *op, int depth) {
   for (int i = 0; i < op->operand_count; i++) op->operands[i] = tg_resolved(s, op->operands[i]);
-  tg_block emitted = {0};
+  tg_block emitted = {};
   tg_builder b = s->rewriter.builder;
   b.block = &emitted;
-  tg_value *results[MAX_RESULTS] = {0};
+  tg_value *results[MAX_RESULTS] = {};
   if (depth >= MAX_RULE_DEPTH || !apply_rules(s, &b, op, results)) {
     tg_place_op(s, op);
     return;
@@ -62,7 +62,7 @@ static bool simplify_old_op(tg_rewriter *r, const tg_op *op) {
     return true;
   }
   /* Regions on single elements are copied as they are, for later passes to recognise. */
-  r->rule = NULL;
+  r->rule = nullptr;
   r->builder.block->ops.count = 0;
   tg_op *copy = tg_copy_op(r, op);
   r->rule = simplify_old_op;
@@ -74,7 +74,7 @@ static bool simplify_old_op(tg_rewriter *r, const tg_op *op) {
 
 tg_module *tg_simplify(tg_scope *scope, const tg_module *module, bool fold_constants) {
   tg_module *result = TG_NEW(scope, tg_module);
-  tg_block unplaced = {0};
+  tg_block unplaced = {};
   tg_simplifier s = {.rewriter = {.builder = {.scope = scope, .module = result, .block = &unplaced},
                                   .mapped = TG_NEW_ARRAY(scope, tg_value *, module->value_count),
                                   .rule = simplify_old_op},

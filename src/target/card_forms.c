@@ -59,7 +59,7 @@ static tg_op *remake(tg_placer *p, const tg_op *op, tg_values operands, tg_dtype
 }
 
 static tg_op *remake_in(tg_placer *p, const tg_op *op, tg_dtype operand_dtype, tg_dtype dtype) {
-  tg_values operands = {0};
+  tg_values operands = {};
   for (int i = 0; i < op->operand_count; i++)
     TG_PUSH(p->rewriter.builder.scope, operands, operand_as(p, op, i, operand_dtype, TG_TILES));
   return remake(p, op, operands, dtype);
@@ -114,7 +114,7 @@ static void place_arange(tg_placer *p, const tg_op *op) {
   if (p->target->collapses && tg_is_integer(dtype) && tg_get_int(op, TG_KEY_START) >= 0 &&
       tg_get_int(op, TG_KEY_STEP) > 0)
     dtype = TG_U32;
-  in_layout(p, remake(p, op, (tg_values){0}, dtype)->results[0], TG_ROWS);
+  in_layout(p, remake(p, op, (tg_values){}, dtype)->results[0], TG_ROWS);
 }
 
 static void place_pad(tg_placer *p, const tg_op *op) {
@@ -224,7 +224,7 @@ static tg_value *additive_mask(tg_placer *p, const tg_op *op) {
 
 static void place_attention(tg_placer *p, const tg_op *op) {
   tg_builder *b = &p->rewriter.builder;
-  tg_value *operands[4] = {0};
+  tg_value *operands[4] = {};
   for (int i = 0; i < 3; i++) operands[i] = operand_as(p, op, i, TG_BF16, TG_TILES);
   if (op->operand_count == 4) operands[3] = additive_mask(p, op);
   tg_op *made = remake(p, op, (tg_values){.items = operands, .count = op->operand_count}, TG_BF16);

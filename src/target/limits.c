@@ -9,26 +9,26 @@ static const char *op_limit(const tg_op *op) {
   switch (op->code) {
   case TG_OP_TTNN_EMBEDDING:
     if (is_integer) return "the table is rounded to bf16, which holds integers only up to 256";
-    return is_bf16 ? NULL : "the table is rounded to bf16";
+    return is_bf16 ? nullptr : "the table is rounded to bf16";
   case TG_OP_TTNN_CUMSUM:
     if (input->rank > 5) return "cumsum takes tensors of rank 5 at most";
-    __attribute__((fallthrough));
+    [[fallthrough]];
   case TG_OP_TTNN_WHERE:
   case TG_OP_TTNN_SUM:
   case TG_OP_TTNN_PROD:
   case TG_OP_TTNN_MAX:
   case TG_OP_TTNN_MIN:
   case TG_OP_TTNN_CUMPROD:
-    return is_integer ? "integers go through f32, which is exact up to 2^24" : NULL;
+    return is_integer ? "integers go through f32, which is exact up to 2^24" : nullptr;
   case TG_OP_TTNN_SORT:
-  case TG_OP_TTNN_TOPK: return is_bf16 ? NULL : "the keys are rounded to bf16";
+  case TG_OP_TTNN_TOPK: return is_bf16 ? nullptr : "the keys are rounded to bf16";
   case TG_OP_TTNN_MAX_POOL2D:
-  case TG_OP_TTNN_AVG_POOL2D: return is_bf16 ? NULL : "pools take bf16";
+  case TG_OP_TTNN_AVG_POOL2D: return is_bf16 ? nullptr : "pools take bf16";
   case TG_OP_TTNN_SCALED_DOT_PRODUCT_ATTENTION:
-    return tg_card_dtype(tg_result_type(op)->dtype) == TG_BF16 ? NULL : "attention takes bf16";
+    return tg_card_dtype(tg_result_type(op)->dtype) == TG_BF16 ? nullptr : "attention takes bf16";
   default:
     return tg_is_product(op->code) && !is_bf16 ? "the multiplier keeps 9 or 10 bits of a mantissa"
-                                               : NULL;
+                                               : nullptr;
   }
 }
 

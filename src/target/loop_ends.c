@@ -92,8 +92,8 @@ static bool counts_to_limit(const finder *f, const tg_op *loop, const tg_op *tes
 static tg_value *find_bound(finder *f, const tg_op *loop, tg_value *value, bool truth, int depth) {
   enum { MOST_DEPTH = 6 };
   const tg_op *op = value->op;
-  if (!op || depth == MOST_DEPTH) return NULL;
-  tg_value *bound = counts_to_limit(f, loop, op, truth) ? value : NULL;
+  if (!op || depth == MOST_DEPTH) return nullptr;
+  tg_value *bound = counts_to_limit(f, loop, op, truth) ? value : nullptr;
   if (op->code == TG_OP_TTNN_LOGICAL_NOT)
     bound = find_bound(f, loop, op->operands[0], !truth, depth + 1);
   if (op->code == (truth ? TG_OP_TTNN_LOGICAL_AND : TG_OP_TTNN_LOGICAL_OR))
@@ -128,7 +128,7 @@ const bool *tg_find_loop_ends(tg_scope *scope, const tg_module *module) {
               .owners = TG_NEW_ARRAY(scope, const tg_op *, count),
               .is_traced = TG_NEW_ARRAY(scope, bool, count),
               .ends_loop = TG_NEW_ARRAY(scope, bool, count)};
-  number_values(&f, module->functions.items[0]->body, NULL);
+  number_values(&f, module->functions.items[0]->body, nullptr);
   trace_loops(&f, module->functions.items[0]->body);
   return f.ends_loop;
 }

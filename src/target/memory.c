@@ -66,7 +66,7 @@ static int64_t weigh_block(scales *s, const tg_block *block, int64_t *live_bytes
   for (int at = 0; at < count; at++) {
     int64_t inner = 0;
     TG_EACH(region, block->ops.items[at]->regions)
-      inner = tg_max(inner, weigh_block(s, *region, NULL));
+      inner = tg_max(inner, weigh_block(s, *region, nullptr));
     live = sum(live, made[at]);
     peak = tg_max(peak, sum(live, inner));
     if (live_bytes) live_bytes[at] = sum(live, inner);

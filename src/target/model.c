@@ -40,7 +40,7 @@ static bool model_op(tg_rewriter *r, const tg_op *op) {
   const tg_type *type = tg_result_type(op);
   tg_layout layout = tg_layout_of(r->context, op->results[0]);
   tg_values operands = tg_mapped_values(r, tg_operands(op));
-  tg_value *y = NULL;
+  tg_value *y = nullptr;
   if (op->code == TG_OP_TTNN_TO_LAYOUT && layout.magnitude_bits)
     y = tg_ttnn_typecast(b, tg_through_block_floats(b, operands.items[0], layout.magnitude_bits),
                          type->dtype);
@@ -51,7 +51,7 @@ static bool model_op(tg_rewriter *r, const tg_op *op) {
   else if (layout.on_device && tg_is_float(type->dtype) && !keeps_bits(op->code))
     y = tg_emit(b, TG_OP_CARD_ROUND, type, TG_VALUES(compute_in_f32(b, op, operands)));
   if (y) tg_map_value(r, op->results[0], y);
-  return y != NULL;
+  return y != nullptr;
 }
 
 tg_module *tg_model_card(tg_scope *scope, const tg_card_program *program) {

@@ -41,7 +41,7 @@ static tg_value *matmul(tg_builder *b, const tg_op *op, tg_value *x, tg_value *y
 /* Pads, and for a transposed convolution also spreads, the height and the width. */
 static tg_value *padded_input(tg_builder *b, const tg_op *op, tg_value *x, const int64_t *kernel) {
   const int64_t *padding = tg_get_ints(op, TG_KEY_PADDING).at;
-  int64_t low[4] = {0}, high[4] = {0}, interior[4] = {0}, dims[4];
+  int64_t low[4] = {}, high[4] = {}, interior[4] = {}, dims[4];
   for (int64_t d = 0; d < 2; d++) {
     low[1 + d] = padding[2 * d];
     high[1 + d] = padding[2 * d + 1];

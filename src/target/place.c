@@ -7,7 +7,7 @@
 
 tg_residence *tg_residence_of(tg_placer *p, const tg_value *value) {
   while (p->residences.count <= value->id)
-    TG_PUSH(p->rewriter.builder.scope, p->residences, (tg_residence){0});
+    TG_PUSH(p->rewriter.builder.scope, p->residences, (tg_residence){});
   return &p->residences.items[value->id];
 }
 
@@ -98,8 +98,9 @@ static void place_block(tg_placer *p, const tg_block *block, tg_block *into,
 
 static void place_control_flow(tg_placer *p, const tg_op *op) {
   tg_rewriter *r = &p->rewriter;
-  tg_op *copy = tg_emit_like(&r->builder, op, on_host(p, tg_operands(op)), op->result_count, NULL);
-  TG_EACH(region, op->regions) place_block(p, *region, tg_add_region(&r->builder, copy), NULL);
+  tg_op *copy =
+      tg_emit_like(&r->builder, op, on_host(p, tg_operands(op)), op->result_count, nullptr);
+  TG_EACH(region, op->regions) place_block(p, *region, tg_add_region(&r->builder, copy), nullptr);
   tg_map_values(r, tg_results_of(op), tg_results_of(copy));
 }
 
@@ -108,7 +109,7 @@ static tg_op *place_on_host(tg_placer *p, const tg_op *op) {
   tg_values inputs = tg_inputs_of(r->builder.scope, op), placed = tg_mapped_values(r, inputs);
   tg_map_values(r, inputs, on_host(p, inputs));
   tg_rule *rule = r->rule;
-  r->rule = NULL;
+  r->rule = nullptr;
   tg_op *copy = tg_copy_op(r, op);
   r->rule = rule;
   tg_map_values(r, inputs, placed);
@@ -140,10 +141,10 @@ static bool place_op(tg_rewriter *r, const tg_op *op) {
 
 /* The argument that a product's matrix, a convolution's kernel or a table is a view of, or NULL. */
 static const tg_value *weight_argument(const tg_op *op) {
-  if (!tg_is_product(op->code) && op->code != TG_OP_TTNN_EMBEDDING) return NULL;
+  if (!tg_is_product(op->code) && op->code != TG_OP_TTNN_EMBEDDING) return nullptr;
   const tg_value *x = op->operands[1];
   for (int views = 0; x->op && only_rearranges(x->op) && views < 8; views++) x = x->op->operands[0];
-  return x->op || (op->code == TG_OP_TTNN_MATMUL && x->type->rank > 2) ? NULL : x;
+  return x->op || (op->code == TG_OP_TTNN_MATMUL && x->type->rank > 2) ? nullptr : x;
 }
 
 static const bool *find_weights(tg_scope *scope, const tg_target *target,

@@ -6,7 +6,7 @@
 #include "ir/passes.h"
 #include "target/target.h"
 
-#define TG_HOST ((tg_layout){0})
+#define TG_HOST ((tg_layout){})
 #define TG_ROWS ((tg_layout){.on_device = true})
 #define TG_TILES ((tg_layout){.on_device = true, .is_tiled = true})
 

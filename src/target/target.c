@@ -9,7 +9,7 @@ static const tg_target cards[] = {
 };
 
 tg_target *tg_new_target(tg_scope *scope, const char *name) {
-  if (!strcmp(name, "cpu")) return NULL;
+  if (!strcmp(name, "cpu")) return nullptr;
   for (size_t i = 0; i < TG_COUNT_OF(cards); i++) {
     if (strcmp(name, cards[i].name) != 0) continue;
     tg_target *target = tg_duplicate(scope, &cards[i], 1, sizeof *target);
@@ -17,7 +17,7 @@ tg_target *tg_new_target(tg_scope *scope, const char *name) {
     tg_apply_setting(scope, target, "accumulate", "f32");
     return target;
   }
-  tg_raise(scope, TG_BAD_ARGUMENT, NULL, "unknown target '%s'; try cpu, wormhole or blackhole",
+  tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "unknown target '%s'; try cpu, wormhole or blackhole",
            name);
 }
 
@@ -32,7 +32,7 @@ static int find_word(tg_scope *scope, const char *setting, const char *word,
     if (!strcmp(word, words[i])) return i;
     tg_print(&known, "%s%s", known.length ? ", " : "", words[i]);
   }
-  tg_raise(scope, TG_BAD_ARGUMENT, NULL, "%s cannot be '%s'; it is one of %s", setting, word,
+  tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "%s cannot be '%s'; it is one of %s", setting, word,
            known.data);
 }
 
@@ -41,18 +41,18 @@ static void add_choice(tg_scope *scope, tg_choices *choices, const char *setting
                        const char *const words[MOST_WORDS]) {
   const char *equals = strrchr(value, '=');
   if (equals == value)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "%s '%s' names no module", setting, value);
-  tg_choice choice = {equals ? tg_copy_string(scope, value, equals - value) : NULL,
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr, "%s '%s' names no module", setting, value);
+  tg_choice choice = {equals ? tg_copy_string(scope, value, equals - value) : nullptr,
                       find_word(scope, setting, equals ? equals + 1 : value, words)};
   TG_PUSH(scope, *choices, choice);
 }
 
 void tg_apply_setting(tg_scope *scope, tg_target *target, const char *name, const char *value) {
   static const char *const tilings[MOST_WORDS] = {"padded", "collapsed"};
-  static const char *const formats[MOST_WORDS] = {NULL, "bf16", "bfloat8_b", "bfloat4_b"};
-  static const char *const fidelities[MOST_WORDS] = {NULL, "lofi", "hifi2", "hifi3", "hifi4"};
+  static const char *const formats[MOST_WORDS] = {nullptr, "bf16", "bfloat8_b", "bfloat4_b"};
+  static const char *const fidelities[MOST_WORDS] = {nullptr, "lofi", "hifi2", "hifi3", "hifi4"};
   static const char *const sums[MOST_WORDS] = {"bf16", "f32"};
-  tg_target unused = {0}, *t = target ? target : &unused;
+  tg_target unused = {}, *t = target ? target : &unused;
   if (!strcmp(name, "tiling"))
     t->collapses = find_word(scope, name, value, tilings);
   else if (!strcmp(name, "dtype"))
@@ -62,11 +62,11 @@ void tg_apply_setting(tg_scope *scope, tg_target *target, const char *name, cons
   else if (!strcmp(name, "accumulate"))
     add_choice(scope, &t->sums_in_f32, name, value, sums);
   else
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL,
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr,
              "unknown setting '%s'; try tiling, dtype, fidelity or accumulate", name);
   if (!target)
-    tg_raise(scope, TG_BAD_ARGUMENT, NULL, "%s is a setting of the targets wormhole and blackhole",
-             name);
+    tg_raise(scope, TG_BAD_ARGUMENT, nullptr,
+             "%s is a setting of the targets wormhole and blackhole", name);
 }
 
 static bool is_separator(char c) { return !c || c == '.' || c == '/'; }
@@ -79,7 +79,7 @@ static bool names_module(const char *name, const char *module) {
 }
 
 int tg_choice_for(tg_choices choices, const tg_op *op) {
-  const char *name = op->location ? op->location->name : NULL;
+  const char *name = op->location ? op->location->name : nullptr;
   int value = 0;
   TG_EACH(choice, choices)
     if (!choice->module) value = choice->value;

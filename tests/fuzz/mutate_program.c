@@ -40,12 +40,12 @@ static size_t word_at(const mutation *m, size_t at, bool is_number) {
 /* The words that may stand for this one, or NULL. */
 static const char *choices_at(tg_scope *scope, const mutation *m, size_t at, bool is_number) {
   size_t length = word_at(m, at, is_number);
-  if (!length) return NULL;
+  if (!length) return nullptr;
   if (is_number) return numbers;
   const char *word = tg_format(scope, " %s ", tg_copy_string(scope, m->text + at, length));
   for (size_t i = 0; i < TG_COUNT_OF(synonyms); i++)
     if (strstr(synonyms[i], word)) return synonyms[i];
-  return NULL;
+  return nullptr;
 }
 
 static const char *choose(tg_scope *scope, mutation *m, const char *choices) {
@@ -59,7 +59,7 @@ static void change_word(tg_scope *scope, void *context) {
   mutation *m = context;
   bool is_number = rand_r(&m->seed) % 3, changes_all = rand_r(&m->seed) % 3;
   size_t chosen = rand_r(&m->seed) % m->length;
-  const char *choices = NULL;
+  const char *choices = nullptr;
   while (chosen < m->length && !(choices = choices_at(scope, m, chosen, is_number))) chosen++;
   if (!choices) return;
   size_t length = word_at(m, chosen, is_number);
@@ -77,7 +77,7 @@ static void change_word(tg_scope *scope, void *context) {
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {
   if (!size || seed % 8 == 0) return LLVMFuzzerMutate(data, size, capacity);
   mutation m = {(char *)data, size, capacity, seed};
-  tg_scope scope = {0};
+  tg_scope scope = {};
   tg_try(&scope, change_word, &m);
   tg_scope_release(&scope);
   return m.length;

@@ -21,7 +21,7 @@ static void read_and_print(tg_scope *scope, void *context) {
 }
 
 static inline void fuzz_reader(const uint8_t *data, size_t size) {
-  tg_scope scope = {0};
+  tg_scope scope = {};
   tg_source source = {.bytes = (const char *)data, .length = size};
   if (tg_try(&scope, read_and_print, &source) == TG_BAD_PROGRAM && source.name) {
     fprintf(stderr, "%s\n%s\n", source.bytes, scope.message);

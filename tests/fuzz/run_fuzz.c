@@ -20,7 +20,7 @@ typedef struct trial {
 static bool one_in(trial *t, int count) { return rand_r(&t->seed) / 16 % count == 0; }
 
 static void require(tg_scope *scope, tg_status status) {
-  if (status != TG_OK) tg_raise(scope, status, NULL, "the trial ends here");
+  if (status != TG_OK) tg_raise(scope, status, nullptr, "the trial ends here");
 }
 
 static tg_array make_array(tg_scope *scope, trial *t, tg_shape shape) {
@@ -88,7 +88,7 @@ static void compile_and_run(tg_scope *scope, void *context) {
   tg_array *inputs = make_arrays(scope, t, signature->inputs, count);
   if (one_in(t, 8)) {
     static const char *const stages[] = {"ttnn", "plan", "python"};
-    char *text = NULL;
+    char *text = nullptr;
     tg_program_emit(t->program, &t->options, inputs, count, stages[rand_r(&t->seed) % 3], &text);
     tg_string_free(text);
   }

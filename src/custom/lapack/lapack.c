@@ -25,7 +25,7 @@ void tg_use_lapack_finder(tg_lapack_finder *find) {
   finder = find;
   for (int routine = 0; routine < TG_LAPACK_ROUTINE_COUNT; routine++)
     for (size_t type = 0; type < TG_COUNT_OF(dtypes); type++)
-      found[routine][type].own = found[routine][type].factoriser = NULL;
+      found[routine][type].own = found[routine][type].factoriser = nullptr;
 }
 
 /* Indices of a routine and of a dtype. */
@@ -57,13 +57,13 @@ static bool find_target(const tg_op *op, target *t) {
   return false;
 }
 
-bool tg_is_lapack_call(const tg_op *op) { return find_target(op, &(target){0}); }
+bool tg_is_lapack_call(const tg_op *op) { return find_target(op, &(target){}); }
 
 static void *find_in_library(const char *routine) {
   char symbol[16];
   snprintf(symbol, sizeof symbol, "%s_", routine);
   void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-  return library ? dlsym(library, symbol) : NULL;
+  return library ? dlsym(library, symbol) : nullptr;
 }
 
 static void *address_of(const tg_lapack_call *call, int type, const char *stem,
@@ -140,7 +140,7 @@ static port match_word(tg_lapack_call *call, const char *word, tg_ints batch,
   }
   const char *mark = word + 1 + rank;
   port p = {tensor->data,
-            NULL,
+            nullptr,
             dims[0],
             dims[1],
             tg_bytes_of(type->dtype),

@@ -10,7 +10,7 @@
 #define LEADING(letter) INT(tg_max(SIZE(letter), 1))
 #define FLAG(name, choices) (&(char){flag(c, name, choices)})
 #define SPACE(name) c->name.data, &c->name.length
-#define IF_COMPLEX(argument) (tg_is_complex(c->dtype) ? (argument) : NULL)
+#define IF_COMPLEX(argument) (tg_is_complex(c->dtype) ? (argument) : nullptr)
 /* Leaves out the arguments that are NULL. */
 #define CALL_AT(address, ...) invoke(address, (void *[TG_LAPACK_MOST_ARGUMENTS]){__VA_ARGS__})
 #define CALL(...) CALL_AT(c->address, __VA_ARGS__)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_OFFSET (1LL << 56)
+constexpr long long MAX_OFFSET = 1LL << 56;
 
 void tg_reject_op(const tg_checker *c, const char *format, ...) {
   char cause[TG_MESSAGE_BYTES];

@@ -36,7 +36,7 @@ enum {
 };
 
 /* Raises "op name: message". */
-_Noreturn void tg_reject_op(const tg_checker *c, const char *format, ...) TG_PRINTF(2, 3);
+[[noreturn]] void tg_reject_op(const tg_checker *c, const char *format, ...) TG_PRINTF(2, 3);
 
 #define TG_REQUIRE(c, condition, ...) ((condition) ? (void)0 : tg_reject_op(c, __VA_ARGS__))
 

@@ -33,7 +33,7 @@ static void check_ragged_dot(const tg_checker *c) {
   tg_require_rank(c, 2, 1, TG_MAX_RANK);
   tg_require_list(c, TG_KEY_LHS_RAGGED_DIMENSIONS, 1);
   int64_t ragged =
-      tg_require_dims(c, TG_KEY_LHS_RAGGED_DIMENSIONS, left->rank, &(unsigned){0}).at[0];
+      tg_require_dims(c, TG_KEY_LHS_RAGGED_DIMENSIONS, left->rank, &(unsigned){}).at[0];
   unsigned paired = 0, right_groups = 0;
   tg_ints batch = tg_require_dims(c, TG_KEY_LHS_BATCHING_DIMENSIONS, left->rank, &paired);
   tg_ints contracting = tg_require_dims(c, TG_KEY_LHS_CONTRACTING_DIMENSIONS, left->rank, &paired);
@@ -44,7 +44,7 @@ static void check_ragged_dot(const tg_checker *c) {
   if (is_free) tg_require_same_size(c, 1, groups.at[0], 2, sizes->rank - 1);
 
   /* Group sizes are shared, or given for each index of the dimensions before the ragged one. */
-  tg_sizes outer = {0}, shape = {0};
+  tg_sizes outer = {}, shape = {};
   int batch_at = tg_ints_find(batch, ragged), contracting_at = tg_ints_find(contracting, ragged);
   for (int i = 0; i < (batch_at < 0 ? batch.count : batch_at); i++)
     tg_append_size(c, &outer, left->dims[batch.at[i]]);
@@ -115,7 +115,7 @@ static void check_batch_norm(const tg_checker *c) {
 bool tg_check_linear_algebra(const tg_checker *c) {
   switch (c->op->code) {
   /* JAX mixes the operands' types, so tg_normalise converts those that differ. */
-  case TG_OP_DOT_GENERAL: expect_product(c, (tg_sizes){0}, 0); break;
+  case TG_OP_DOT_GENERAL: expect_product(c, (tg_sizes){}, 0); break;
   case TG_OP_CHLO_RAGGED_DOT: check_ragged_dot(c); break;
   case TG_OP_TRIANGULAR_SOLVE: check_triangular_solve(c); break;
   case TG_OP_FFT: check_fft(c); break;

@@ -1,6 +1,8 @@
 /* Ops that make tensors from nothing, or rearrange their elements. */
 #include "ir/verify/checker.h"
 
+#include <stdckdint.h>
+
 static void require_static_result(const tg_checker *c, int result) {
   TG_REQUIRE(c, tg_is_static(c->op->results[result]->type), "result %d must have a static shape",
              result);
@@ -27,7 +29,7 @@ static void check_broadcast(const tg_checker *c) {
   const tg_type *from = tg_input(c, 0), *to = tg_result_type(c->op);
   require_static_result(c, 0);
   tg_require_list(c, TG_KEY_BROADCAST_DIMENSIONS, from->rank);
-  tg_ints placement = tg_require_dims(c, TG_KEY_BROADCAST_DIMENSIONS, to->rank, &(unsigned){0});
+  tg_ints placement = tg_require_dims(c, TG_KEY_BROADCAST_DIMENSIONS, to->rank, &(unsigned){});
   for (int d = 0; d < from->rank; d++)
     TG_REQUIRE(c, from->dims[d] == 1 || tg_sizes_agree(from->dims[d], to->dims[placement.at[d]]),
                "dimension %d of %s cannot become dimension %" PRId64 " of %s", d,
@@ -47,7 +49,7 @@ void tg_check_reshape(const tg_checker *c) {
 void tg_check_transpose(const tg_checker *c) {
   const tg_type *from = tg_input(c, 0);
   tg_require_list(c, TG_KEY_PERMUTATION, from->rank);
-  tg_ints order = tg_require_dims(c, TG_KEY_PERMUTATION, from->rank, &(unsigned){0});
+  tg_ints order = tg_require_dims(c, TG_KEY_PERMUTATION, from->rank, &(unsigned){});
   tg_sizes shape = {.rank = from->rank};
   for (int d = 0; d < from->rank; d++) shape.dims[d] = from->dims[order.at[d]];
   tg_expect_shape(c, tg_sizes_as_ints(&shape));
@@ -80,8 +82,7 @@ void tg_check_concatenate(const tg_checker *c, tg_key dimension) {
     tg_require_shape(c, i, tg_sizes_as_ints(&shape));
     int64_t size = tg_input(c, i)->dims[along];
     if (size == TG_DYNAMIC) total = TG_DYNAMIC;
-    TG_REQUIRE(c, total == TG_DYNAMIC || !__builtin_add_overflow(total, size, &total),
-               "the result is too large");
+    TG_REQUIRE(c, total == TG_DYNAMIC || !ckd_add(&total, total, size), "the result is too large");
   }
   shape.dims[along] = total;
   tg_expect_shape(c, tg_sizes_as_ints(&shape));
@@ -162,15 +163,15 @@ bool tg_check_movement(const tg_checker *c) {
     tg_check_slice(c, TG_KEY_START_INDICES, TG_KEY_LIMIT_INDICES, TG_KEY_STRIDES);
     break;
   case TG_OP_REVERSE:
-    tg_require_dims(c, TG_KEY_DIMENSIONS, tg_input(c, 0)->rank, &(unsigned){0});
+    tg_require_dims(c, TG_KEY_DIMENSIONS, tg_input(c, 0)->rank, &(unsigned){});
     tg_expect_shape(c, tg_dims(tg_input(c, 0)));
     break;
   case TG_OP_GET_DIMENSION_SIZE:
     tg_require_int(c, TG_KEY_DIMENSION, 0, tg_input(c, 0)->rank - 1);
-    tg_expect_result(c, 0, TG_I32, (tg_ints){0});
+    tg_expect_result(c, 0, TG_I32, (tg_ints){});
     break;
   case TG_OP_PARTITION_ID:
-  case TG_OP_REPLICA_ID: tg_expect_result(c, 0, TG_U32, (tg_ints){0}); break;
+  case TG_OP_REPLICA_ID: tg_expect_result(c, 0, TG_U32, (tg_ints){}); break;
   case TG_OP_ALL_GATHER:
   case TG_OP_ALL_REDUCE:
   case TG_OP_ALL_TO_ALL:

@@ -63,7 +63,7 @@ void tg_expect_reduced(const tg_checker *c, tg_sizes shape) {
 }
 
 static void check_reduce(const tg_checker *c) {
-  tg_sizes inputs = tg_check_reduction(c), kept = {0};
+  tg_sizes inputs = tg_check_reduction(c), kept = {};
   unsigned reduced = 0;
   tg_require_dims(c, TG_KEY_DIMENSIONS, inputs.rank, &reduced);
   for (int d = 0; d < inputs.rank; d++)

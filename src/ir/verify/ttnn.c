@@ -72,7 +72,7 @@ static tg_dtype result_element(const tg_checker *c, tg_dtype element) {
 }
 
 static tg_sizes broadcast_shape(const tg_checker *c) {
-  tg_sizes shape = {0};
+  tg_sizes shape = {};
   for (int i = 0; i < c->op->operand_count; i++)
     while (shape.rank < tg_input(c, i)->rank) tg_append_size(c, &shape, 1);
   for (int i = 0; i < c->op->operand_count; i++) {
@@ -162,7 +162,7 @@ static bool check_movement(const tg_checker *c) {
 
 static void expect_reduced(const tg_checker *c, unsigned reduced, tg_dtype element) {
   const tg_type *input = tg_input(c, 0);
-  tg_sizes shape = {0};
+  tg_sizes shape = {};
   for (int d = 0; d < input->rank; d++)
     if (!(reduced >> d & 1))
       tg_append_size(c, &shape, input->dims[d]);
@@ -179,7 +179,7 @@ static bool check_reduction(const tg_checker *c) {
   unsigned reduced = 0;
   switch (c->op->code) {
   case TG_OP_TTNN_SUM:
-  case TG_OP_TTNN_PROD: tg_require_element(c, 0, TG_NUMBERS); __attribute__((fallthrough));
+  case TG_OP_TTNN_PROD: tg_require_element(c, 0, TG_NUMBERS); [[fallthrough]];
   case TG_OP_TTNN_MAX:
   case TG_OP_TTNN_MIN:
     tg_require_dims(c, TG_KEY_DIM_ARG, tg_input(c, 0)->rank, &reduced);

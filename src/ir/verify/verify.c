@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Type aliases let a short text describe a huge tuple. */
-#define MAX_TUPLE_MEMBERS 4096
+constexpr int MAX_TUPLE_MEMBERS = 4096;
 
 static const char *quantization_fault(const tg_type *type) {
   const tg_quantization *q = type->quantization;
@@ -22,14 +22,14 @@ static const char *quantization_fault(const tg_type *type) {
   for (int i = 0; i < q->count; i++)
     if (!(q->scales[i] > 0) || isinf(q->scales[i]))
       return "a quantization scale must be positive and finite";
-  return NULL;
+  return nullptr;
 }
 
 static const char *type_fault(const tg_type *type, int depth, int *members_left) {
   if (type->quantization) return quantization_fault(type);
   *members_left -= type->member_count;
   if (depth > TG_MAX_NESTING || *members_left < 0) return "a tuple is too large or too deep";
-  const char *fault = NULL;
+  const char *fault = nullptr;
   for (int i = 0; i < type->member_count && !fault; i++)
     fault = type_fault(type->members[i], depth + 1, members_left);
   return fault;

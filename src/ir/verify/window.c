@@ -3,11 +3,11 @@
 
 #include "base/limits.h"
 
+#include <stdckdint.h>
+
 int64_t tg_dilated_size(const tg_checker *c, int64_t size, int64_t dilation) {
   int64_t span = 0;
-  TG_REQUIRE(c,
-             !size ||
-                 (!__builtin_mul_overflow(size - 1, dilation, &span) && span < TG_MAX_TENSOR_BYTES),
+  TG_REQUIRE(c, !size || (!ckd_mul(&span, size - 1, dilation) && span < TG_MAX_TENSOR_BYTES),
              "a dilation of %" PRId64 " is too large", dilation);
   return size ? span + 1 : 0;
 }

@@ -38,7 +38,7 @@ TG_INLINE void mask_rows(const tg_scores *scores, float *peaks, const int dtype)
   const int64_t columns = scores->columns;
   for (int64_t r = 0; r < scores->rows; r++) {
     float *row = (float *)(scores->data + r * scores->stride);
-    const char *mask = dtype == NO_MASK ? NULL : scores->mask + r * scores->mask_stride;
+    const char *mask = dtype == NO_MASK ? nullptr : scores->mask + r * scores->mask_stride;
     const int64_t visible = tg_min(columns, scores->visible + r);
     vf32 peak = splat_f32(-INFINITY);
     int64_t at = 0;
@@ -75,7 +75,7 @@ TG_INLINE void weigh_rows(const tg_scores *scores, float *peaks, const bool narr
   for (int64_t r = 0; r < scores->rows; r++) {
     char *row = scores->data + r * scores->stride;
     vf32 peak = splat_f32(scores->zero_masked_rows && peaks[r] == -INFINITY ? 0 : peaks[r]);
-    vf32 sums = {0};
+    vf32 sums = {};
     for (int64_t at = 0; at < columns; at += LANES32) {
       vf32 weights = exp_in_range(at_least(-110, load_f32((float *)row + at) - peak));
       sums += weights;
@@ -120,7 +120,7 @@ static void normalise(const tg_float_rows *out, const char *sums, int64_t sums_s
 
 static bool is_finite(const tg_float_rows *matrix) {
   const int64_t bytes = matrix->is_narrow ? 2 : 4, columns = matrix->columns;
-  vu32 faults = {0};
+  vu32 faults = {};
   for (int64_t r = 0; r < matrix->rows; r++) {
     const char *row = matrix->data + r * matrix->stride;
     for (int64_t at = 0; at < columns; at += LANES32) {

@@ -2,8 +2,8 @@
 #include "kernels/tiles.h"
 #include "kernels/vector/narrow.h"
 
-#define EXPONENT 0x7f800000U
-#define SIGN 0x80000000U
+constexpr uint32_t EXPONENT = 0x7f800000U;
+constexpr uint32_t SIGN = 0x80000000U;
 
 enum { FACE_ELEMENTS = TG_FACE * TG_FACE, BLOCK_ROWS = 8 };
 
@@ -24,7 +24,7 @@ static void round_all(const void *from, void *to, int64_t count, bool to_bf16) {
   for (int64_t i = 0; i < count; i += LANES32) {
     int64_t lanes = tg_min(LANES32, count - i);
     vu32 bits = load_part((const float *)from + i, 4 * lanes);
-    uint16_t halves[2 * LANES32] = {0};
+    uint16_t halves[2 * LANES32] = {};
     if (to_bf16) {
       store_u16(halves, packed_to_bf16(bits) >> 16);
       store_part((uint16_t *)to + i, load(halves), 2 * lanes);
@@ -50,7 +50,7 @@ static void split(const char *tile, int high, int used, float parts[2][TG_TILE_E
 static void multiply_faces(const float *left, const float *right, float *sums, bool sums_in_f32) {
   for (int64_t row = 0; row < TG_FACE; row += BLOCK_ROWS)
     for (int64_t column = 0; column < TG_FACE; column += LANES32) {
-      vf32 step[BLOCK_ROWS] = {0};
+      vf32 step[BLOCK_ROWS] = {};
       for (int64_t k = 0; k < TG_FACE; k++) {
         vf32 factors = (vf32)load(right + k * TG_FACE + column);
         UNROLL for (int64_t r = 0; r < BLOCK_ROWS; r++) {
@@ -67,7 +67,7 @@ static void multiply_faces(const float *left, const float *right, float *sums, b
 
 static void multiply(const void *left, const void *right, float *sums, int passes,
                      bool sums_in_f32) {
-  _Alignas(TG_ALIGNMENT) float a[2][TG_TILE_ELEMENTS], b[2][TG_TILE_ELEMENTS];
+  alignas(TG_ALIGNMENT) float a[2][TG_TILE_ELEMENTS], b[2][TG_TILE_ELEMENTS];
   split(left, 6, 10, a);
   split(right, 4, 9, b);
   for (int pass = 0; pass < passes; pass++)

@@ -49,7 +49,7 @@ TG_INLINE void store_narrowed(tg_dtype family, tg_dtype dtype, void *to, vu32 v,
   if (!is_narrow_family(family)) {
     store_elements(to, v, widened_bytes(family), count);
   } else if (family == TG_BF16 && dtype == TG_F16) {
-    vu32 part = {0};
+    vu32 part = {};
     store_f16(&part, (vf32)v);
     store_part(to, part, count * 2);
   } else if (family == TG_BF16) {

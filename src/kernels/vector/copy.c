@@ -262,7 +262,7 @@ static tg_tile_strides flip(tg_tile_strides strides) {
 }
 
 #define DEFINE_KERNEL(pattern, bytes)                                                 \
-  __attribute__((noinline)) static void pattern##_##bytes(PARAMETERS) {               \
+  [[gnu::noinline]] static void pattern##_##bytes(PARAMETERS) {                       \
     copy_##pattern((tile){rows, columns, to, to_strides, from, from_strides}, bytes); \
   }                                                                                   \
   static void flipped_##pattern##_##bytes(PARAMETERS) {                               \
@@ -355,13 +355,13 @@ DEFINE_STREAMING(streamed_rows, 8)
 
 static tg_copy_kernel *choose_streaming(int bytes, int64_t columns, tg_tile_strides to,
                                         tg_tile_strides from) {
-  if (to.column != 1 || !is_between(bytes, 2, 8)) return NULL;
+  if (to.column != 1 || !is_between(bytes, 2, 8)) return nullptr;
   if (from.column == 1 && columns * bytes >= 2048)
     return bytes == 2 ? streamed_rows_2 : bytes == 4 ? streamed_rows_4 : streamed_rows_8;
   /* Narrower vectors would leave lines part written while they move on to other rows. */
   if (VECTOR_BYTES < TG_ALIGNMENT || bytes < 4 || to.row * bytes % TG_ALIGNMENT ||
       choose_family(bytes, columns, to, from) != &transposed_kernels)
-    return NULL;
+    return nullptr;
   return bytes == 4 ? streamed_transpose_4 : streamed_transpose_8;
 }
 

@@ -48,7 +48,7 @@ TG_INLINE void next_column(slide *s) {
       s->from[l] += s->steps[l];
     }
   } else {
-    EACH_INPUT_LINE(l) s->column[l] = (vf32){0};
+    EACH_INPUT_LINE(l) s->column[l] = (vf32){};
   }
 }
 
@@ -71,11 +71,11 @@ TG_INLINE void convolve_vector(slide *s, const tg_depthwise *d, int64_t channel)
   /* The sums of windows that have had one column, and two. */
   vf32 begun[LINES], halfway[LINES], done[LINES];
   next_column(s);
-  add_column(s, 0, NULL, begun);
+  add_column(s, 0, nullptr, begun);
   if (s->stride == 1) {
     next_column(s);
     add_column(s, 1, begun, halfway);
-    add_column(s, 0, NULL, begun);
+    add_column(s, 0, nullptr, begun);
   }
   for (int64_t at = channel * bytes, end = d->outputs * pixel_bytes; at < end; at += pixel_bytes) {
     next_column(s);
@@ -85,7 +85,7 @@ TG_INLINE void convolve_vector(slide *s, const tg_depthwise *d, int64_t channel)
     }
     add_column(s, 2, halfway, done);
     if (s->stride == 1) add_column(s, 1, begun, halfway);
-    add_column(s, 0, NULL, begun);
+    add_column(s, 0, nullptr, begun);
     store_floats(s->dtype, first + at, (vu32)finish_vector(&finish, done[0]), LANES32);
     if (second) store_floats(s->dtype, second + at, (vu32)finish_vector(&finish, done[1]), LANES32);
   }
@@ -106,7 +106,7 @@ DEFINE_KERNEL(BF16, 2)
 
 static tg_depthwise_kernel *choose(tg_dtype dtype, int64_t stride, int64_t channels) {
   static tg_depthwise_kernel *const kernels[][2] = {{F32_by_1, F32_by_2}, {BF16_by_1, BF16_by_2}};
-  if (!has_finish(dtype) || stride > 2 || channels < LANES32) return NULL;
+  if (!has_finish(dtype) || stride > 2 || channels < LANES32) return nullptr;
   return kernels[dtype == TG_BF16][stride - 1];
 }
 

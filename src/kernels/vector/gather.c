@@ -36,7 +36,7 @@ TG_INLINE vi64 load_indices(const char *from, int index_bytes) {
 
 TG_INLINE vi64 clamp_indices(vi64 indices, vi64 limits) {
 #if defined(__AVX512F__)
-  return (vi64)_mm512_min_epi64(_mm512_max_epi64((__m512i)indices, (__m512i){0}), (__m512i)limits);
+  return (vi64)_mm512_min_epi64(_mm512_max_epi64((__m512i)indices, (__m512i){}), (__m512i)limits);
 #else
   return SELECT(indices > limits, limits, indices) & (indices > 0);
 #endif
@@ -58,19 +58,23 @@ TG_INLINE void fetch_vector(int bytes, char *to, const char *table, vi64 offsets
     store(to, (vu32)_mm512_i64gather_epi64((__m512i)offsets, table, 1));
 }
 #else
-TG_INLINE bool fetches_vectors(TG_UNUSED const tg_gather *g) { return false; }
-#define fetch_vector(...) __builtin_unreachable()
+TG_INLINE bool fetches_vectors(const tg_gather *) { return false; }
+#define fetch_vector(...) unreachable()
 #endif
+
+TG_INLINE vi64 cycle_through(const int64_t *values, int count, int first) {
+  int64_t lanes[LANES64];
+  UNROLL for (int lane = 0; lane < LANES64; lane++) lanes[lane] = values[(first + lane) % count];
+  return (vi64)load(lanes);
+}
 
 /* Does whole vectors of indices that lie side by side, and returns how many that came to. */
 TG_INLINE int64_t follow_vectors_of(const tg_gather *g, int64_t count, const char *indices,
                                     sink out, int components, int index_bytes) {
   vi64 limits[TG_MAX_COMPONENTS], strides[TG_MAX_COMPONENTS], terms[TG_MAX_COMPONENTS];
   UNROLL for (int k = 0; k < components; k++) {
-    UNROLL for (int lane = 0; lane < LANES64; lane++) {
-      limits[k][lane] = g->limits[(k * LANES64 + lane) % components];
-      strides[k][lane] = g->strides[(k * LANES64 + lane) % components];
-    }
+    limits[k] = cycle_through(g->limits, components, k * LANES64);
+    strides[k] = cycle_through(g->strides, components, k * LANES64);
   }
   int64_t done = 0, bytes = out.table ? g->element_bytes : 8;
   for (; done + LANES64 <= count; done += LANES64) {
@@ -104,7 +108,7 @@ static int64_t follow_vectors(const tg_gather *g, int64_t count, const char *ind
 
 static void linearise(const tg_gather *g, int64_t count, const char *indices, int64_t index_stride,
                       int64_t *offsets) {
-  int64_t done = follow_vectors(g, count, indices, index_stride, (sink){(char *)offsets, NULL});
+  int64_t done = follow_vectors(g, count, indices, index_stride, (sink){(char *)offsets, nullptr});
   for (; done < count; done++) {
     const char *index = indices + done * index_stride;
     int64_t offset = 0;

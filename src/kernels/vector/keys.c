@@ -70,7 +70,7 @@ TG_INLINE vu32 element_numbers(int bytes) { return (vu32)lane_numbers() >> (byte
 /* The lanes past `count` get the greatest key. */
 TG_INLINE vu32 load_keys(const keyer *k, const char *from, int64_t count) {
   const int bytes = k->bytes;
-  const vu32 zero = {0};
+  const vu32 zero = {};
   vu32 x = load_elements(from, bytes, count), key;
   if (bytes < 4) x <<= 32 - 8 * bytes;
   if (k->is_canonical) {
@@ -93,7 +93,7 @@ TG_INLINE vu32 load_keys(const keyer *k, const char *from, int64_t count) {
       const int64_t count = elements_per_vector(bytes);                                    \
       __VA_ARGS__;                                                                         \
     }                                                                                      \
-    const int64_t count = (total)-at;                                                      \
+    const int64_t count = (total) - at;                                                    \
     if (count) {                                                                           \
       __VA_ARGS__;                                                                         \
     }                                                                                      \
@@ -140,7 +140,7 @@ TG_INLINE vu32 spread_least(int bytes, vu32 v) {
 TG_INLINE void first_in_rows(keyer k, const char *from, int64_t rows, int64_t columns,
                              int32_t *positions) {
   for (int64_t row = 0; row < rows; row++, from += columns * k.bytes) {
-    vu32 best = k.greatest, where = {0};
+    vu32 best = k.greatest, where = {};
     FOR_EACH_VECTOR(k.bytes, 0, columns, {
       vu32 keys = load_keys(&k, from + at * k.bytes, count);
       where = if_less(k.bytes, keys, best, splat_u32((uint32_t)at), where);
@@ -156,7 +156,7 @@ TG_INLINE void first_in_columns(keyer k, const char *from, int64_t rows, int64_t
                                 int64_t row_stride, int32_t *positions) {
   const int length = elements_per_vector(k.bytes);
   vu32 best[TG_KEY_MOST_COLUMNS / LANES64], where[TG_KEY_MOST_COLUMNS / LANES64];
-  for (int i = 0; i < TG_KEY_MOST_COLUMNS / length; i++) best[i] = k.greatest, where[i] = (vu32){0};
+  for (int i = 0; i < TG_KEY_MOST_COLUMNS / length; i++) best[i] = k.greatest, where[i] = (vu32){};
   for (int64_t row = 0; row < rows; row++, from += row_stride * k.bytes)
     FOR_EACH_VECTOR(k.bytes, 0, columns, {
       const size_t i = (size_t)at / length;
@@ -213,7 +213,6 @@ DEFINE(2)
 DEFINE(4)
 DEFINE(8)
 
-#define KERNEL(bytes) \
-  { make_##bytes, filter_##bytes, rows_##bytes, columns_##bytes }
+#define KERNEL(bytes) {make_##bytes, filter_##bytes, rows_##bytes, columns_##bytes}
 const struct tg_key_kernels TG_ISA_NAME(tg_key_kernels) = {
     {KERNEL(1), KERNEL(2), KERNEL(4), KERNEL(8)}, rank, 12 * LANES32};

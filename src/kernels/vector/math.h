@@ -59,7 +59,7 @@ TG_INLINE vf32 with_sign_of(vf32 x, vf32 magnitude) {
 }
 TG_INLINE vf32 select_if_negative(vf32 x, vf32 negative, vf32 other) {
 #if defined(__AVX512F__)
-  return _mm512_mask_mov_ps(other, _mm512_cmp_ps_mask(x, (vf32){0}, _CMP_LT_OQ), negative);
+  return _mm512_mask_mov_ps(other, _mm512_cmp_ps_mask(x, (vf32){}, _CMP_LT_OQ), negative);
 #else
   return SELECT(x < 0, negative, other);
 #endif

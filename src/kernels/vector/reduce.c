@@ -54,7 +54,7 @@ TG_INLINE vu32 load_source_part(reduction r, const char *from, int64_t count) {
 }
 /* The identity in all but the first `count` elements, which are zeros. */
 TG_INLINE vu32 padding_after(reduction r, int64_t count) {
-  vu32 ones = ~(vu32){0};
+  vu32 ones = ~(vu32){};
   return identity(r) & ~load_part(&ones, count * result_bytes(r));
 }
 
@@ -267,7 +267,7 @@ static void reduce_narrow_columns(tg_reduce_kernel *reduce, tg_reduce_kernel *me
     const reduction r = {TG_COMBINE_##combiner, TG_##type};                              \
     reduce_each_row(r, TILE(r));                                                         \
   }                                                                                      \
-  __attribute__((noinline)) static void bands_##combiner##_##type(PARAMETERS) {          \
+  [[gnu::noinline]] static void bands_##combiner##_##type(PARAMETERS) {                  \
     const reduction r = {TG_COMBINE_##combiner, TG_##type};                              \
     reduce_each_column(r, TILE(r));                                                      \
   }                                                                                      \

@@ -17,14 +17,14 @@ TG_INLINE vf32 rounded(tg_dtype precision, vf32 v) {
   return precision == TG_BF16 ? round_bf16(v) : precision == TG_F16 ? round_f16(v) : v;
 }
 
-static __attribute__((noinline)) vf32 logaddexp_f32(tg_dtype precision, vf32 a, vf32 b) {
+[[gnu::noinline]] static vf32 logaddexp_f32(tg_dtype precision, vf32 a, vf32 b) {
   vf32 gap = rounded(precision, a - b);
   vf32 small = rounded(precision, SLEEF_FOR(32, exp, u10)(-magnitude_f32(gap)));
   return SELECT(gap != gap, a + b,
                 maximum_f32(a, b) + rounded(precision, SLEEF_FOR(32, log1p, u10)(small)));
 }
 
-static __attribute__((noinline)) vf64 logaddexp_f64(vf64 a, vf64 b) {
+[[gnu::noinline]] static vf64 logaddexp_f64(vf64 a, vf64 b) {
   vf64 gap = a - b, small = SLEEF_FOR(64, exp, u10)(minimum_f64(gap, -gap));
   return SELECT(gap != gap, a + b, maximum_f64(a, b) + SLEEF_FOR(64, log1p, u10)(small));
 }
@@ -62,7 +62,7 @@ TG_INLINE uint64_t scan_rows(scan s, tg_scan_tile t, bool is_reversed) {
   const int64_t bytes = stored_bytes(s.family, t.dtype), length = LANES32 / width(s);
   const int64_t vectors = t.columns / length, rest = t.columns % length;
   const int64_t step = (is_reversed ? -length : length) * bytes;
-  vu32 carry = {0};
+  vu32 carry = {};
   for (int64_t row = 0; row < t.rows; row++) {
     const int64_t start = row * t.row_stride * bytes;
     int64_t at = is_reversed ? start + t.columns * bytes + step : start;
@@ -116,7 +116,7 @@ EACH_LOGADDEXP(DEFINE)
 static struct tg_scan_kernel choose(int combiner, tg_dtype family) {
   EACH_COMBINATION(RETURN_IF_WANTED)
   EACH_LOGADDEXP(RETURN_IF_WANTED)
-  return (struct tg_scan_kernel){0};
+  return (struct tg_scan_kernel){};
 }
 
 static struct tg_scan_kernel combining(tg_combiner combiner, tg_dtype dtype) {

@@ -69,7 +69,7 @@ static tg_scatter_kernel *combining(tg_combiner combiner, tg_dtype dtype) {
   if (combiner == TG_COMBINE_##c && family == TG_##f) return c##_##f;
   const tg_dtype family = family_of(combiner, dtype);
   EACH_COMBINATION(RETURN_IF_WANTED)
-  return NULL;
+  return nullptr;
 }
 
 static tg_scatter_kernel *replacing(tg_dtype dtype) {
@@ -88,7 +88,7 @@ TG_INLINE vu64 spread_indices(const char *indices, int bytes, int64_t count) {
 TG_INLINE bool list_pairs_of(const char *indices, int bytes, int64_t count, int64_t limit,
                              tg_scatter_pair first, tg_scatter_pair step, tg_scatter_pair *pairs) {
   enum { PAIRS = LANES64 / 2 };
-  vu64 base = {0}, advance = {0}, faults = {0};
+  vu64 base = {}, advance = {}, faults = {};
   UNROLL for (int i = 0; i < LANES64; i += 2) {
     base[i] = first.to;
     base[i + 1] = first.from + i / 2 * step.from;

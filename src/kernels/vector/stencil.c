@@ -14,13 +14,13 @@ TG_INLINE bool has_column_weights(variant v) {
 }
 
 TG_INLINE vu32 first_value(variant v) {
-  if (v.kind != TG_STENCIL_MAX) return (vu32){0};
+  if (v.kind != TG_STENCIL_MAX) return (vu32){};
   return v.dtype == TG_F64 ? (vu32)splat_f64(-__builtin_inf()) : (vu32)splat_f32(-__builtin_inff());
 }
 
 TG_INLINE vu32 load_weight(variant v, const char *weight, int64_t at, int64_t count) {
   if (has_column_weights(v)) return load_floats(v.dtype, weight + at, count);
-  if (v.kind != TG_STENCIL_ONE_WEIGHT) return (vu32){0};
+  if (v.kind != TG_STENCIL_ONE_WEIGHT) return (vu32){};
   if (v.dtype == TG_F64) return (vu32)splat_f64(*(const double *)weight);
   if (v.dtype == TG_F32) return (vu32)splat_f32(*(const float *)weight);
   vu32 repeated = splat_u32(*(const uint16_t *)weight * 0x10001U);
@@ -74,7 +74,7 @@ TG_INLINE void compute_block(variant v, const tg_stencil *s, int64_t at, int row
     vu32 first = first_value(v);
     for (int64_t j = 0; has_column_weights(v) && j < s->padded_count; j++) {
       const char *weights = s->weights + s->taps[s->tap_count + j].weight;
-      first = add_tap(v, first, (vu32){0}, load_weight(v, weights, at + i * step, count));
+      first = add_tap(v, first, (vu32){}, load_weight(v, weights, at + i * step, count));
     }
     UNROLL for (int r = 0; r < rows; r++) totals[r][i] = (vf32)first;
   }
@@ -119,7 +119,7 @@ TG_INLINE void store_dots(variant v, const tg_stencil *s, int rows, vu32 *dots) 
 TG_INLINE void compute_rows(variant v, tg_stencil *s, int rows) {
   const int64_t lanes = float_lanes(v.dtype), bytes = float_bytes(v.dtype);
   while (s->rows >= rows) {
-    vu32 dots[BLOCK_ROWS] = {0};
+    vu32 dots[BLOCK_ROWS] = {};
     int64_t column = 0;
     for (; column + BLOCK_VECTORS * lanes <= s->columns; column += BLOCK_VECTORS * lanes)
       compute_block(v, s, column * bytes, rows, BLOCK_VECTORS, lanes, dots);

@@ -5,7 +5,7 @@
 
 #include "kernels/vector/vector.h"
 
-#define LARGEST_REDUCED_ANGLE 8192.0F
+constexpr float LARGEST_REDUCED_ANGLE = 8192.0F;
 
 /* sin(x + quarter_turns * pi / 2), for |x| up to LARGEST_REDUCED_ANGLE. */
 TG_INLINE vf32 turned_sine(vf32 x, uint32_t quarter_turns) {

@@ -74,14 +74,14 @@ TG_INLINE vu32 load_part(const void *from, int64_t bytes) {
 #else
   if (bytes == VECTOR_BYTES) return load(from);
   if (bytes % 4 == 0) {
-    uint32_t words[3] = {0};
+    uint32_t words[3] = {};
     UNROLL for (int64_t i = 0; i < 3; i++) {
       if (4 * i < bytes) memcpy(&words[i], (const char *)from + 4 * i, 4);
     }
     return (vu32){words[0], words[1], words[2], 0};
   }
 #endif
-  vu32 v = {0};
+  vu32 v = {};
   memcpy(&v, from, bytes);
   return v;
 #endif
@@ -139,14 +139,13 @@ TG_INLINE void store_f32(float *to, vf32 v) { store(to, (vu32)v); }
 TG_INLINE void store_f64(double *to, vf64 v) { store(to, (vu32)v); }
 
 /* Subtracting zero keeps -0, and the compiler folds it away. */
-TG_INLINE vf32 splat_f32(float x) { return x - (vf32){0}; }
-TG_INLINE vf64 splat_f64(double x) { return x - (vf64){0}; }
-TG_INLINE vu32 splat_u32(uint32_t x) { return x - (vu32){0}; }
-TG_INLINE vu64 splat_u64(uint64_t x) { return x - (vu64){0}; }
+TG_INLINE vf32 splat_f32(float x) { return x - (vf32){}; }
+TG_INLINE vf64 splat_f64(double x) { return x - (vf64){}; }
+TG_INLINE vu32 splat_u32(uint32_t x) { return x - (vu32){}; }
+TG_INLINE vu64 splat_u64(uint64_t x) { return x - (vu64){}; }
 
 /* Lanes of `a` where the mask is set, else of `b`; for any lane type. */
-#define SELECT(mask, a, b) \
-  ((__typeof__(a))(((vu32)(mask) & (vu32)(a)) | (~(vu32)(mask) & (vu32)(b))))
+#define SELECT(mask, a, b) ((typeof(a))(((vu32)(mask) & (vu32)(a)) | (~(vu32)(mask) & (vu32)(b))))
 
 /* a * b + c, rounded once where the CPU can. */
 TG_INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) {

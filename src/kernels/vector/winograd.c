@@ -61,7 +61,7 @@ TG_INLINE void transform_patch(int tile, tg_dtype dtype, tg_patch p, bool is_who
     const bool has_row = is_whole || (y >= p.top && y < p.bottom);
     const char *from = p.data;
     UNROLL for (int x = 0; x < side; x++) {
-      rows[y][x] = (vf32){0};
+      rows[y][x] = (vf32){};
       if (is_whole || (has_row && x >= p.left && x < p.right))
         rows[y][x] = (vf32)load_floats(dtype, from, count), from += p.column_stride;
     }
@@ -113,7 +113,7 @@ TG_INLINE void transform_filters(int tile, tg_dtype dtype, tg_filters f, float *
 /* Returns zeros, or NaN in a lane with a result that is not finite. */
 TG_INLINE vf32 transform_tile(int tile, tg_dtype dtype, tg_patch p, bool is_whole, int64_t count,
                               const float *from, int64_t position_stride) {
-  vf32 columns[MAX_SIDE][MAX_SIDE], sum = {0};
+  vf32 columns[MAX_SIDE][MAX_SIDE], sum = {};
   UNROLL for (int x = 0; x < tile + 2; x++) {
     UNROLL for (int y = 0; y < tile + 2; y++, from += position_stride) columns[x][y] =
         load_f32(from);
@@ -135,13 +135,13 @@ TG_INLINE vf32 transform_tile(int tile, tg_dtype dtype, tg_patch p, bool is_whol
     }
     p.finish.row += p.image_width;
   }
-  return SELECT(lane_numbers() < (int32_t)count, sum * 0, (vf32){0});
+  return SELECT(lane_numbers() < (int32_t)count, sum * 0, (vf32){});
 }
 
 TG_INLINE bool transform_output(int tile, tg_dtype dtype, tg_patch p, int64_t channels,
                                 const float *from, int64_t position_stride) {
   const bool is_whole = p.bottom == tile && p.right == tile;
-  vf32 check = {0};
+  vf32 check = {};
   for (; channels > 0;
        channels -= LANES32, from += LANES32, p.data += LANES32 * float_bytes(dtype)) {
     if (is_whole && channels >= LANES32)

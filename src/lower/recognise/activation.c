@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#define TERMS 4
-#define MAX_DEPTH 6
+constexpr int TERMS = 4;
+constexpr int MAX_DEPTH = 6;
 
 typedef struct polynomial {
   double c[TERMS];
@@ -28,7 +28,7 @@ static bool multiply_out(tg_value *y, tg_value **x, int depth, polynomial *p) {
   if (tg_match_number(y, &p->c[0])) return true;
   tg_opcode code = y->op && y != *x && depth < MAX_DEPTH ? y->op->code : TG_OP_COUNT;
   polynomial a, b = {{1}};
-  tg_value *scaled = code == TG_OP_COUNT ? NULL : tg_match_scaled(y, &b.c[0]);
+  tg_value *scaled = code == TG_OP_COUNT ? nullptr : tg_match_scaled(y, &b.c[0]);
   if (scaled) return multiply_out(scaled, x, depth + 1, &a) && multiply(a, b, p);
   if (code == TG_OP_TTNN_POW_TENSOR && tg_is_number(y->op->operands[1], 3))
     return multiply_out(y->op->operands[0], x, depth + 1, &a) && multiply(a, a, &b) &&
@@ -68,9 +68,9 @@ static const gelu_form gelu_forms[] = {
 
 /* The form in which x * gate * scale is GELU, or NULL. */
 static const gelu_form *match_gelu(tg_value *x, tg_value *gate, double scale) {
-  tg_value *curve = NULL;
+  tg_value *curve = nullptr;
   polynomial outer, inner;
-  if (!multiply_out(gate, &curve, 0, &outer) || !curve) return NULL;
+  if (!multiply_out(gate, &curve, 0, &outer) || !curve) return nullptr;
   tg_dtype dtype = x->type->dtype;
   for (size_t i = 0; i < TG_COUNT_OF(gelu_forms); i++) {
     const gelu_form *form = &gelu_forms[i];
@@ -79,7 +79,7 @@ static const gelu_form *match_gelu(tg_value *x, tg_value *gate, double scale) {
         is_about(inner, 1, form->inner, dtype))
       return form;
   }
-  return NULL;
+  return nullptr;
 }
 
 /* The x of 1 + exp(-x), or NULL. */
@@ -87,7 +87,7 @@ static tg_value *match_sigmoid_divisor(const tg_value *divisor) {
   double one = 0;
   const tg_value *power = tg_match_with_number(divisor, TG_OP_TTNN_ADD, &one);
   return one == 1 ? tg_operand_of(tg_operand_of(power, TG_OP_TTNN_EXP, 0), TG_OP_TTNN_NEG, 0)
-                  : NULL;
+                  : nullptr;
 }
 
 static tg_value *match_sigmoid(const tg_value *y) {

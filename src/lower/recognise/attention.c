@@ -154,7 +154,7 @@ bool tg_recognise_attention(tg_rewriter *r, const tg_op *op) {
   for (int side = 0; side < 2; side++) {
     tg_attention_match a = {
         .r = r, .b = &r->builder, .dtype = type->dtype, .second = op, .side = side};
-    tg_value *result = match_attention(&a) ? tg_emit_attention(&a) : NULL;
+    tg_value *result = match_attention(&a) ? tg_emit_attention(&a) : nullptr;
     if (!result) continue;
     tg_map_value(r, op->results[0], result);
     return true;

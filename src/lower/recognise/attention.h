@@ -5,9 +5,9 @@
 #include "lower/recognise/match.h"
 #include "lower/recognise/row_order.h"
 
-#define TG_MAX_ADDENDS 3
+constexpr int TG_MAX_ADDENDS = 3;
 /* How far a search goes through views and elementwise ops. */
-#define TG_ATTENTION_DEPTH 8
+constexpr int TG_ATTENTION_DEPTH = 8;
 
 typedef struct tg_mask {
   tg_value *value;

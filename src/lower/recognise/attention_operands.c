@@ -54,7 +54,7 @@ static tg_value *in_four_dims(const tg_attention_match *a, const tg_mask *found)
   const tg_type *shape = found->shape;
   tg_value *mask = tg_mapped(a->r, found->value);
   mask = tg_reorder_rows(a->b, mask, &shape, &found->order, &a->order);
-  if (!mask) return NULL;
+  if (!mask) return nullptr;
   int64_t full[] = {a->batch, a->heads, a->rows, a->columns}, sizes[4], dims[TG_MAX_RANK];
   int d = shape->rank;
   for (int run = 3; run >= 0; run--) {
@@ -76,11 +76,11 @@ static tg_value *in_four_dims(const tg_attention_match *a, const tg_mask *found)
 }
 
 static tg_value *additive_mask(const tg_attention_match *a) {
-  tg_value *sum = NULL;
+  tg_value *sum = nullptr;
   for (int i = 0; i < a->scores.addend_count; i++) {
     const tg_mask *addend = &a->scores.addends[i];
     tg_value *x = in_four_dims(a, addend);
-    if (!x) return NULL;
+    if (!x) return nullptr;
     bool computes = a->scores.addend_count > 1 || addend->scale != 1;
     if (computes && tg_bytes_of(x->type->dtype) == 2) x = tg_ttnn_typecast(a->b, x, TG_F32);
     if (addend->scale != 1)
@@ -103,7 +103,7 @@ static tg_value *query_of(const tg_attention_match *a, double *scale) {
       matrices(a->b, first, unscaled(a, first->operands[0], 0, scale), tg_is_transposed(first, 0));
   const tg_type *shape = x->type;
   x = tg_reorder_rows(a->b, x, &shape, &a->scores.order, &a->order);
-  if (!x) return NULL;
+  if (!x) return nullptr;
   return tg_ttnn_reshape(a->b, x, TG_INTS(a->batch, a->heads, a->rows, tg_size_from_end(shape, 1)));
 }
 
@@ -121,7 +121,7 @@ tg_value *tg_emit_attention(const tg_attention_match *a) {
   double scale = a->scores.scale;
   tg_value *query = query_of(a, &scale), *mask = mask_of(a);
   bool needs_mask = a->scores.addend_count || (a->scores.condition.value && !a->is_causal);
-  if (!query || (needs_mask && !mask)) return NULL;
+  if (!query || (needs_mask && !mask)) return nullptr;
 
   tg_value *key = unscaled(a, first->operands[1], 0, &scale);
   tg_value *value = tg_mapped(a->r, a->second->operands[!a->side]);

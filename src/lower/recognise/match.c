@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* Bounds on a pattern, which keep the pass linear. */
-#define MAX_PIECES 64
-#define MAX_DEPTH 8
+constexpr int MAX_PIECES = 64;
+constexpr int MAX_DEPTH = 8;
 
 typedef struct pieces {
   int count;
@@ -39,11 +39,11 @@ bool tg_is_self_contained(const tg_rewriter *r, const tg_value *root, tg_values 
 }
 
 tg_value *tg_operand_of(const tg_value *x, tg_opcode code, int index) {
-  return x && tg_made_by(x, code) ? x->op->operands[index] : NULL;
+  return x && tg_made_by(x, code) ? x->op->operands[index] : nullptr;
 }
 
 bool tg_match_number(const tg_value *x, double *number) {
-  const tg_tensor *fill = x ? tg_ttnn_fill_of(x) : NULL;
+  const tg_tensor *fill = x ? tg_ttnn_fill_of(x) : nullptr;
   if (!fill || !tg_is_computable(x->type->dtype)) return false;
   *number = tg_load_real(x->type->dtype, fill->data, 0);
   return true;
@@ -63,11 +63,11 @@ static tg_value *beside_number(const tg_value *x, int side, double *number) {
   tg_value *other = x->op->operands[!side];
   return tg_types_equal(other->type, x->type) && tg_match_number(x->op->operands[side], number)
              ? other
-             : NULL;
+             : nullptr;
 }
 
 tg_value *tg_match_with_number(const tg_value *x, tg_opcode code, double *number) {
-  if (!x || !tg_made_by(x, code)) return NULL;
+  if (!x || !tg_made_by(x, code)) return nullptr;
   tg_value *other = beside_number(x, 1, number);
   return other ? other : beside_number(x, 0, number);
 }
@@ -79,7 +79,7 @@ tg_value *tg_match_scaled(const tg_value *x, double *scale) {
                     : tg_made_by(x, TG_OP_TTNN_NEG)
                         ? x->op->operands[0]
                         : tg_match_with_number(x, TG_OP_TTNN_MULTIPLY, &factor);
-  if (!other || !isnormal(factor)) return NULL;
+  if (!other || !isnormal(factor)) return nullptr;
   *scale = divides ? *scale / factor : *scale * factor;
   return other;
 }
@@ -105,12 +105,12 @@ tg_value *tg_match_reduction(const tg_value *statistic, tg_value *reduced, tg_op
   tg_value *x = tg_operand_of(reduced, code, 0);
   if (!x || !tg_ints_equal(tg_dims(x->type), tg_dims(like)) ||
       !tg_ints_equal(tg_get_ints(reduced->op, TG_KEY_DIM_ARG), TG_INTS(dim)))
-    return NULL;
+    return nullptr;
   int missing = like->rank - statistic->type->rank;
-  if (missing < 0) return NULL;
+  if (missing < 0) return nullptr;
   for (int d = 0; d < like->rank; d++) {
     int64_t size = d < missing ? 1 : statistic->type->dims[d - missing];
-    if (size != (d == dim ? 1 : like->dims[d])) return NULL;
+    if (size != (d == dim ? 1 : like->dims[d])) return nullptr;
   }
   return x;
 }

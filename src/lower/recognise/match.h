@@ -41,7 +41,7 @@ tg_value *tg_skip_reshapes(tg_value *x, tg_dtype dtype);
 tg_value *tg_match_reduction(const tg_value *statistic, tg_value *reduced, tg_opcode code,
                              const tg_type *like, int dim);
 
-#define TG_MAX_FACTORS 3
+constexpr int TG_MAX_FACTORS = 3;
 
 typedef struct tg_product {
   double coefficient;

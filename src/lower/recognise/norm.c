@@ -13,7 +13,7 @@ static int64_t row_length(const tg_type *type) { return type->dims[type->rank - 
 static tg_value *match_mean(const tg_value *statistic, tg_value *wrapped, const tg_type *like) {
   double scale = 1;
   tg_value *sum = tg_match_scaled(tg_skip_reshapes(wrapped, like->dtype), &scale);
-  if (!sum || !tg_is_about(scale * (double)row_length(like), 1, sum->type->dtype)) return NULL;
+  if (!sum || !tg_is_about(scale * (double)row_length(like), 1, sum->type->dtype)) return nullptr;
   sum = tg_skip_reshapes(sum, like->dtype);
   return tg_match_reduction(statistic, sum, TG_OP_TTNN_SUM, like, like->rank - 1);
 }
@@ -26,15 +26,15 @@ static tg_value *match_square(tg_value *y, tg_dtype dtype) {
   y = tg_skip_reshapes(y, dtype);
   if (tg_is_number(tg_operand_of(y, TG_OP_TTNN_POW_TENSOR, 1), 2)) return y->op->operands[0];
   tg_value *x = tg_operand_of(y, TG_OP_TTNN_MULTIPLY, 0);
-  return x && x == y->op->operands[1] ? x : NULL;
+  return x && x == y->op->operands[1] ? x : nullptr;
 }
 
 /* The x of x - mean(x), or NULL. */
 static tg_value *match_centred(tg_value *y) {
   tg_value *x = tg_operand_of(y, TG_OP_TTNN_SUBTRACT, 0);
-  if (!x || !tg_types_equal(x->type, y->type)) return NULL;
+  if (!x || !tg_types_equal(x->type, y->type)) return nullptr;
   tg_value *mean = y->op->operands[1];
-  return is_same(match_mean(mean, mean, x->type), x) ? x : NULL;
+  return is_same(match_mean(mean, mean, x->type), x) ? x : nullptr;
 }
 
 static bool is_mean_square(const tg_value *statistic, tg_value *y, tg_value *x) {
@@ -113,7 +113,7 @@ static bool match_norm(const tg_value *y, norm *n) {
 
 bool tg_recognise_norm(tg_rewriter *r, const tg_op *op) {
   const tg_value *root = op->results[0];
-  norm n = {0};
+  norm n = {};
   if (!root->type->rank || !match_norm(root, &n) || !tg_types_equal(n.input->type, root->type))
     return false;
   tg_values inputs = TG_VALUES(n.input, n.weight, n.bias);

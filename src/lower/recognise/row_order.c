@@ -48,7 +48,7 @@ tg_value *tg_reorder_rows(tg_builder *b, tg_value *x, const tg_type **shape,
   int count = from->count, owners[TG_MAX_RANK], missing = (*shape)->rank - x->type->rank;
   tg_ints old = {from->dims, count};
   if (tg_ints_equal(old, (tg_ints){to->dims, count})) return x;
-  if (!find_owners(from, *shape, owners)) return NULL;
+  if (!find_owners(from, *shape, owners)) return nullptr;
   int64_t sizes[TG_MAX_RANK], order[TG_MAX_RANK], dims[TG_MAX_RANK];
   for (int at = 0; at < count; at++) {
     bool varies = owners[at] >= missing && x->type->dims[owners[at] - missing] != 1;

@@ -8,12 +8,12 @@
 static tg_value *match_permuted_max(const tg_value *x, const tg_value *max) {
   tg_value *source = tg_operand_of(x, TG_OP_TTNN_PERMUTE, 0);
   const tg_value *reduced = tg_operand_of(max, TG_OP_TTNN_PERMUTE, 0);
-  if (!source || tg_operand_of(reduced, TG_OP_TTNN_MAX, 0) != source) return NULL;
+  if (!source || tg_operand_of(reduced, TG_OP_TTNN_MAX, 0) != source) return nullptr;
   int last = x->type->rank - 1;
   tg_ints rows = {tg_get_ints(x->op, TG_KEY_PERMUTATION).at, last};
   bool is_alike = tg_ints_equal(tg_get_ints(max->op, TG_KEY_PERMUTATION), rows) &&
                   tg_ints_equal(tg_get_ints(reduced->op, TG_KEY_DIM_ARG), TG_INTS(last));
-  return is_alike ? source : NULL;
+  return is_alike ? source : nullptr;
 }
 
 /* exp(x - max(x)) / sum(exp(x - max(x))) */

@@ -88,7 +88,7 @@ static void fold_first_side(tg_builder *b, convolution *c, tg_value *zero) {
   dims.at[0] *= tg_window_count(window, x->type->dims[1]);
   const int64_t inputs = take(&dims, dims.count - 1) / c->groups;
   const int64_t rows = tg_ints_product(ints_of(&dims)) * c->groups;
-  tg_values taps = {0};
+  tg_values taps = {};
   for (int64_t tap = 0; tap < window.size; tap++) {
     tg_value *seen = tg_ttnn_reshape(b, tg_slice_tap(b, x, 1, window, tap), TG_INTS(rows, inputs));
     TG_PUSH(b->scope, taps, seen);

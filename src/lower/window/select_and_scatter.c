@@ -33,8 +33,8 @@ static tg_value *choose_positions(tg_builder *b, tg_value *x, tg_window_dim *win
     positions = tg_expand_for_window(b, positions, d, &same, nowhere);
     x = tg_expand_for_window(b, x, d, &windows[d], filler);
   }
-  tg_value *best = NULL, *chosen = NULL;
-  int64_t tap[TG_MAX_RANK] = {0};
+  tg_value *best = nullptr, *chosen = nullptr;
+  int64_t tap[TG_MAX_RANK] = {};
   do {
     tg_value *value = x, *position = positions;
     for (int d = 0; d < sizes.count; d++) {

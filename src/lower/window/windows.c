@@ -45,7 +45,7 @@ tg_value *tg_expand_for_window(tg_builder *b, tg_value *x, int dim, tg_window_di
     set_along(b, x->op, TG_KEY_EDGE_PADDING_HIGH, dim, w->pad_high, 0);
     set_along(b, x->op, TG_KEY_INTERIOR_PADDING, dim, w->base_dilation - 1, 0);
   } else if (w->pad_low || w->pad_high) {
-    int64_t padding[TG_MAX_RANK][2] = {0};
+    int64_t padding[TG_MAX_RANK][2] = {};
     padding[dim][0] = w->pad_low;
     padding[dim][1] = w->pad_high;
     x = tg_emit(b, TG_OP_TTNN_PAD, type, TG_VALUES(x));

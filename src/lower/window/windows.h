@@ -5,7 +5,7 @@
 #include "lower/rules.h"
 
 /* A window that is spelled out tap by tap has at most this many. */
-#define TG_MAX_UNROLLED_TAPS 128
+constexpr int TG_MAX_UNROLLED_TAPS = 128;
 
 #define TG_UNIT_WINDOW \
   ((tg_window_dim){.size = 1, .stride = 1, .base_dilation = 1, .window_dilation = 1})

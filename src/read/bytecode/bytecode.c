@@ -29,7 +29,7 @@ static void read_header(tg_decoder *d, tg_span *in) {
   tg_span producer = {in->at, 0};
   while (tg_take_byte(d, in)) producer.length++;
   if (!tg_span_starts(producer, prefix))
-    tg_raise(scope, TG_UNSUPPORTED, NULL,
+    tg_raise(scope, TG_UNSUPPORTED, nullptr,
              "this is MLIR bytecode from \"%.*s\", not a StableHLO portable artifact; pass the "
              "module's text, or serialize it with stablehlo.serialize_portable_artifact",
              TG_SHOWN(producer));
@@ -38,7 +38,7 @@ static void read_header(tg_decoder *d, tg_span *in) {
   int major = take_version_part(&rest), minor = take_version_part(&rest);
   if (format != FORMAT_VERSION || major > NEWEST_MAJOR ||
       (major == NEWEST_MAJOR && minor > NEWEST_MINOR))
-    tg_raise(scope, TG_UNSUPPORTED, NULL,
+    tg_raise(scope, TG_UNSUPPORTED, nullptr,
              "this bytecode is StableHLO %.*s in format %llu, and Tegula reads 1.0 to %d.%d in "
              "format %d; serialize it for one of those, or pass its text",
              TG_SHOWN(producer), (unsigned long long)format, NEWEST_MAJOR, NEWEST_MINOR,
@@ -64,7 +64,7 @@ static void read_dialects(tg_decoder *d, tg_span in) {
   bool flag;
   for (int count = tg_take_count(d, &in); count; count--) {
     TG_PUSH(d->reader->scratch, d->dialects, take_flagged_string(d, &in, &flag));
-    if (flag) tg_take_section(d, &in, &(int){0}); /* the dialect's version */
+    if (flag) tg_take_section(d, &in, &(int){}); /* the dialect's version */
   }
   tg_take_varint(d, &in); /* how many op names follow */
   while (in.length) {
@@ -95,10 +95,10 @@ static void read_properties(tg_decoder *d, tg_span in) {
     TG_PUSH(d->reader->scratch, d->properties, tg_take_bytes(d, &in, tg_take_varint(d, &in)));
 }
 
-static void read_file(tg_scope *scope TG_UNUSED, void *context) {
+static void read_file(tg_scope *, void *context) {
   job *work = context;
   tg_decoder *d = &work->decoder;
-  tg_span in = work->bytes, sections[SECTION_COUNT] = {0};
+  tg_span in = work->bytes, sections[SECTION_COUNT] = {};
   read_header(d, &in);
   while (in.length) {
     int id;

@@ -28,7 +28,7 @@ typedef struct tg_decoder {
 
 /* primitives.c. Each takes what it reads from the front of `in`. */
 
-_Noreturn void tg_corrupt(tg_decoder *d, const char *what);
+[[noreturn]] void tg_corrupt(tg_decoder *d, const char *what);
 tg_span tg_take_bytes(tg_decoder *d, tg_span *in, uint64_t count);
 uint8_t tg_take_byte(tg_decoder *d, tg_span *in);
 uint64_t tg_take_varint(tg_decoder *d, tg_span *in);

@@ -82,7 +82,7 @@ static const tg_type *take_ranked(tg_decoder *d, tg_span *in) {
 }
 
 static const tg_type *take_tuple(tg_decoder *d, tg_span *in) {
-  tg_type_list members = {0};
+  tg_type_list members = {};
   for (int count = tg_take_count(d, in); count; count--)
     TG_PUSH(d->reader->scratch, members, tg_take_type(d, in));
   return tg_make_tuple_type(d->reader, members);
@@ -141,9 +141,10 @@ static const tg_type *decode_vhlo_type(tg_decoder *d, tg_span in) {
   case FUTURE: return take_tuple(d, &in);
   case QUANTIZED:
   case QUANTIZED_PER_AXIS: return take_quantized(d, &in, code == QUANTIZED_PER_AXIS);
-  case UNRANKED: tg_raise(scope, TG_UNSUPPORTED, NULL, "tensors of unknown rank are not supported");
+  case UNRANKED:
+    tg_raise(scope, TG_UNSUPPORTED, nullptr, "tensors of unknown rank are not supported");
   default:
-    tg_raise(scope, TG_UNSUPPORTED, NULL, "VHLO's type number %llu is not supported",
+    tg_raise(scope, TG_UNSUPPORTED, nullptr, "VHLO's type number %llu is not supported",
              (unsigned long long)code);
   }
 }
@@ -168,9 +169,9 @@ static tg_span take_string_attribute(tg_decoder *d, tg_span *in) {
 }
 
 static tg_node take_children(tg_decoder *d, tg_span *in, tg_node_kind kind) {
-  tg_node parent = {.kind = kind, .children = {0}};
+  tg_node parent = {.kind = kind, .children = {}};
   for (int count = tg_take_count(d, in); count; count--) {
-    tg_span name = kind == TG_NODE_DICTIONARY ? take_string_attribute(d, in) : (tg_span){0};
+    tg_span name = kind == TG_NODE_DICTIONARY ? take_string_attribute(d, in) : (tg_span){};
     tg_node child = tg_take_attribute(d, in);
     child.name = name;
     TG_PUSH(d->reader->scratch, parent.children, child);
@@ -202,7 +203,7 @@ static tg_node take_enum(tg_decoder *d, tg_span *in, tg_key key, int first) {
   const tg_enum_names *names = tg_enum_names_of(key);
   const char *name =
       names->values[tg_checked_index(d, tg_take_varint(d, in) - first, TG_COUNT_OF(names->values))];
-  return name ? tg_string_node(tg_span_of(name)) : (tg_node){0};
+  return name ? tg_string_node(tg_span_of(name)) : (tg_node){};
 }
 
 static tg_node decode_vhlo_attribute(tg_decoder *d, tg_span in) {
@@ -220,7 +221,7 @@ static tg_node decode_vhlo_attribute(tg_decoder *d, tg_span in) {
   case RNG_ALGORITHM: return take_enum(d, &in, TG_KEY_RNG_ALGORITHM, 0);
   case RNG_DISTRIBUTION: return take_enum(d, &in, TG_KEY_RNG_DISTRIBUTION, 1);
   case TRANSPOSE: return take_enum(d, &in, TG_KEY_TRANSPOSE_A, 1);
-  default: return (tg_node){0};
+  default: return (tg_node){};
   }
 }
 
@@ -230,7 +231,7 @@ static tg_node decode_attribute(tg_decoder *d, const tg_table_entry *entry) {
   uint64_t code = is_from(entry, "builtin") ? tg_take_varint(d, &in) : 0;
   if (code == BUILTIN_DICTIONARY) return take_children(d, &in, TG_NODE_DICTIONARY);
   if (code == BUILTIN_STRING) return tg_string_node(TG_TAKE_ITEM(d, &in, d->strings));
-  return (tg_node){0};
+  return (tg_node){};
 }
 
 tg_node tg_take_attribute(tg_decoder *d, tg_span *in) {

@@ -26,7 +26,7 @@ static tg_raw_value *define(tg_decoder *d, numbering *numbers, tg_raw_values *li
 static void skip_use_orders(tg_decoder *d, tg_span *in, int value_count) {
   for (int orders = value_count > 1 ? tg_take_count(d, in) : 1; orders; orders--) {
     if (value_count > 1) tg_take_varint(d, in);
-    for (uint64_t uses = tg_take_flagged(d, in, &(bool){0}); uses; uses--) tg_take_varint(d, in);
+    for (uint64_t uses = tg_take_flagged(d, in, &(bool){}); uses; uses--) tg_take_varint(d, in);
   }
 }
 
@@ -63,7 +63,7 @@ static void take_region(tg_decoder *d, tg_span *in, tg_raw_block *block, int fir
   if (!block_count) return;
   if (block_count > 1) tg_corrupt(d, "a region has several blocks");
   int start = d->values.count, count = tg_take_count(d, in);
-  for (int i = 0; i < count; i++) TG_PUSH(d->reader->scratch, d->values, NULL);
+  for (int i = 0; i < count; i++) TG_PUSH(d->reader->scratch, d->values, nullptr);
   tg_enter_nested(d);
   tg_take_block(d, in, block, first_value, start);
   d->depth--;
@@ -77,7 +77,7 @@ static void take_regions(tg_decoder *d, tg_span *in, tg_raw_op *op, int first_va
   uint64_t count = tg_take_flagged(d, in, &is_isolated);
   tg_span section;
   if (is_isolated) {
-    section = tg_take_section(d, in, &(int){0});
+    section = tg_take_section(d, in, &(int){});
     in = &section;
     first_value = d->values.count;
   }
@@ -99,7 +99,7 @@ static void take_op(tg_decoder *d, tg_span *in, tg_raw_block *block, numbering *
   uint8_t parts = tg_take_byte(d, in);
   op->origin = tg_take_origin(d, in);
   if (parts & HAS_ATTRIBUTES) take_attributes(d, in, op);
-  read_properties(d, parts & HAS_PROPERTIES ? TG_TAKE_ITEM(d, in, d->properties) : (tg_span){0},
+  read_properties(d, parts & HAS_PROPERTIES ? TG_TAKE_ITEM(d, in, d->properties) : (tg_span){},
                   name.properties, op);
   if (parts & HAS_RESULTS)
     for (int count = tg_take_count(d, in); count; count--)

@@ -1,7 +1,7 @@
 #include "read/bytecode/decoder.h"
 
 void tg_corrupt(tg_decoder *d, const char *what) {
-  tg_raise(d->reader->scope, TG_BAD_PROGRAM, NULL, "the bytecode is truncated or corrupt: %s",
+  tg_raise(d->reader->scope, TG_BAD_PROGRAM, nullptr, "the bytecode is truncated or corrupt: %s",
            what);
 }
 
@@ -61,6 +61,6 @@ tg_span tg_take_section(tg_decoder *d, tg_span *in, int *id) {
 
 void tg_enter_nested(tg_decoder *d) {
   if (++d->depth > TG_MAX_NESTING)
-    tg_raise(d->reader->scope, TG_OVER_LIMIT, NULL, "nesting is deeper than the limit of %d",
+    tg_raise(d->reader->scope, TG_OVER_LIMIT, nullptr, "nesting is deeper than the limit of %d",
              TG_MAX_NESTING);
 }

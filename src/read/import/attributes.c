@@ -110,7 +110,7 @@ static bool append_ints(tg_importer *m, const tg_node *node, int depth, int_list
 }
 
 bool tg_import_ints(tg_importer *m, const tg_node *node, tg_ints *ints) {
-  int_list list = {0};
+  int_list list = {};
   if (!append_ints(m, node, 0, &list)) return false;
   *ints = tg_ints_copy(m->builder.scope, (tg_ints){list.items, list.count});
   return true;
@@ -127,11 +127,11 @@ static int by_name(const void *a, const void *b) {
 
 /* Sorted, as MLIR keeps it. */
 static tg_dictionary dictionary_of(tg_importer *m, tg_nodes nodes) {
-  tg_dictionary dictionary = {0};
+  tg_dictionary dictionary = {};
   spend(m, nodes.count);
   TG_EACH(node, nodes) {
     tg_entry entry = {.name = copy_span(m, node->name)};
-    tg_tensor tensor = is_tensor(node) ? tensor_of(m, node) : (tg_tensor){0};
+    tg_tensor tensor = is_tensor(node) ? tensor_of(m, node) : (tg_tensor){};
     if (node->kind == TG_NODE_STRING)
       entry.string = copy_span(m, node->string);
     else if (is_number(node))

@@ -2,12 +2,10 @@
 #include "read/import/import.h"
 
 #define NONE TG_OP_COUNT
-#define ROLE(text, id) \
-  { .name = (text), .code = NONE, .role = TG_ROLE_##id }
+#define ROLE(text, id) {.name = (text), .code = NONE, .role = TG_ROLE_##id}
 #define RULE(text, opcode, id, count) \
-  { .name = (text), .code = (opcode), .rule = tg_import_##id, .operands = (count) }
-#define SAME(text, id) \
-  { .name = (text), .code = TG_OP_##id }
+  {.name = (text), .code = (opcode), .rule = tg_import_##id, .operands = (count)}
+#define SAME(text, id) {.name = (text), .code = TG_OP_##id}
 #define BROADCASTING(text, id) RULE("chlo.broadcast_" text, TG_OP_##id, broadcasting, 2)
 #define IDENTITY(text) RULE(text, NONE, identity, TG_ANY)
 #define UNSUPPORTED(text) RULE("stablehlo." text, NONE, missing, TG_ANY)
@@ -144,7 +142,7 @@ static tg_form look_up(tg_reader *reader, const char *name) {
 tg_raw_op *tg_add_raw_op(tg_reader *reader, tg_raw_block *block, tg_span name, int line,
                          int column) {
   if (++reader->op_count > TG_MAX_OPS)
-    tg_raise(reader->scope, TG_OVER_LIMIT, NULL, "the program has more ops than the limit of %d",
+    tg_raise(reader->scope, TG_OVER_LIMIT, nullptr, "the program has more ops than the limit of %d",
              TG_MAX_OPS);
   void **slot = tg_map_slot(reader->scratch, &reader->forms, name.at, name.length);
   if (!*slot) {

@@ -15,7 +15,7 @@ void tg_refuse(tg_importer *m, const char *format, ...) {
 
 /* The bound on steps ends a cycle of aliases. */
 static tg_origin resolve(const tg_origin *origin) {
-  tg_origin found = {0};
+  tg_origin found = {};
   for (int steps = 0; origin && !found.source && steps < TG_MAX_NESTING; steps++) {
     if (!found.name) found.name = origin->name;
     found.source = origin->source;
@@ -42,7 +42,7 @@ static void check_stated_type(tg_importer *m, const char *what, int index, const
 }
 
 static tg_values import_operands(tg_importer *m, const tg_raw_op *raw) {
-  tg_values operands = {0};
+  tg_values operands = {};
   for (int i = 0; i < raw->operands.count; i++) {
     const tg_raw_value *operand = raw->operands.items[i];
     if (is_dropped(operand)) continue;
@@ -70,7 +70,7 @@ static void import_op(tg_importer *m, const tg_raw_op *raw) {
 
 tg_values tg_import_inline(tg_importer *m, const tg_raw_block *region) {
   const tg_location *outer = m->builder.location;
-  const tg_raw_op *last = region->ops.count ? region->ops.items[region->ops.count - 1] : NULL;
+  const tg_raw_op *last = region->ops.count ? region->ops.items[region->ops.count - 1] : nullptr;
   if (!last || last->form->role != TG_ROLE_RETURN)
     tg_refuse(m, "a function or region must end with a return");
   TG_EACH(raw, region->ops) {
@@ -111,7 +111,7 @@ const tg_type *tg_raw_result_type(tg_importer *m, const tg_raw_op *raw) {
 
 static const tg_node *find_kind(tg_nodes nodes, const char *name, tg_node_kind kind) {
   const tg_node *node = tg_find_node(nodes, name);
-  return node && node->kind == kind ? node : NULL;
+  return node && node->kind == kind ? node : nullptr;
 }
 
 static tg_parameter import_parameter(const tg_raw_op *function, int index) {

@@ -47,7 +47,7 @@ tg_op *tg_import_as(tg_importer *m, const tg_raw_op *raw, tg_opcode code, tg_val
 tg_values tg_import_inline(tg_importer *m, const tg_raw_block *region);
 /* Raises unless there is just one result, a tensor. */
 const tg_type *tg_raw_result_type(tg_importer *m, const tg_raw_op *raw);
-_Noreturn void tg_refuse(tg_importer *m, const char *format, ...) TG_PRINTF(2, 3);
+[[noreturn]] void tg_refuse(tg_importer *m, const char *format, ...) TG_PRINTF(2, 3);
 
 /* attributes.c */
 

@@ -46,12 +46,12 @@ tg_tensor tg_import_value(tg_importer *m, const tg_raw_op *raw, tg_dtype dtype) 
 }
 
 tg_value *tg_emit_read_constant(tg_importer *m, tg_tensor value) {
-  tg_value *constant = tg_emit(&m->builder, TG_OP_CONSTANT, value.type, (tg_values){0});
+  tg_value *constant = tg_emit(&m->builder, TG_OP_CONSTANT, value.type, (tg_values){});
   tg_set_tensor(&m->builder, constant->op, TG_KEY_VALUE, value);
   return constant;
 }
 
-tg_values tg_import_constant(tg_importer *m, const tg_raw_op *raw, tg_values operands TG_UNUSED) {
+tg_values tg_import_constant(tg_importer *m, const tg_raw_op *raw, tg_values) {
   const tg_type *type = tg_raw_result_type(m, raw);
   tg_tensor value = tg_import_value(m, raw, type->dtype);
   /* A quantized constant's value is written in the storage type, with any signedness. */
@@ -68,7 +68,7 @@ tg_values tg_import_constant(tg_importer *m, const tg_raw_op *raw, tg_values ope
 
 static void add_check(tg_importer *m, const tg_raw_op *raw, tg_opcode code, tg_values operands,
                       double tolerance, int ulps) {
-  tg_op *op = tg_add_op(&m->builder, code, operands, 0, NULL);
+  tg_op *op = tg_add_op(&m->builder, code, operands, 0, nullptr);
   if (code == TG_OP_CHECK_EXPECT_ALMOST_EQ)
     tg_set_real(&m->builder, op, TG_KEY_TOLERANCE, tolerance);
   if (code == TG_OP_CHECK_EXPECT_CLOSE) {
@@ -88,7 +88,7 @@ tg_values tg_import_check(tg_importer *m, const tg_raw_op *raw, tg_values operan
     TG_PUSH(m->reader->scratch, operands,
             tg_emit_read_constant(m, tg_import_value(m, raw, TG_F64)));
   add_check(m, raw, raw->form->code, operands, 1e-4, 1);
-  return (tg_values){0};
+  return (tg_values){};
 }
 
 tg_values tg_import_custom_call(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
@@ -107,7 +107,7 @@ tg_values tg_import_custom_call(tg_importer *m, const tg_raw_op *raw, tg_values 
   for (tg_opcode code = TG_OP_CHECK_EXPECT_ALMOST_EQ; code <= TG_OP_CHECK_EXPECT_EQ; code++)
     if (tg_span_is(target->string, tg_ops[code].name)) {
       add_check(m, raw, code, operands, 1e-3, 3);
-      return (tg_values){0};
+      return (tg_values){};
     }
   return tg_results_of(tg_import_as(m, raw, TG_OP_CUSTOM_CALL, operands));
 }

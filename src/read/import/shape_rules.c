@@ -33,7 +33,7 @@ static tg_value *joined(tg_importer *m, tg_values vectors, int64_t count) {
 }
 
 static tg_value *vector_of(tg_importer *m, tg_values scalars) {
-  tg_values parts = {0};
+  tg_values parts = {};
   TG_EACH(scalar, scalars)
     TG_PUSH(m->reader->scratch, parts,
             emit(m, TG_OP_RESHAPE, vector_type(m, (*scalar)->type->dtype, 1), TG_VALUES(*scalar)));
@@ -50,7 +50,7 @@ static tg_value *size_of(tg_importer *m, tg_value *value, int d) {
 
 /* A shape of `rank` in which `value` takes the dimensions `dims`, and the rest are 1. */
 static tg_value *placed_shape(tg_importer *m, tg_value *value, tg_ints dims, int rank) {
-  tg_values sizes = {0};
+  tg_values sizes = {};
   for (int d = 0; d < rank; d++) {
     int from = tg_ints_find(dims, d);
     TG_PUSH(m->reader->scratch, sizes,
@@ -98,7 +98,7 @@ static tg_ints broadcast_dims(tg_importer *m, const tg_raw_op *raw, int count, i
 
 tg_values tg_import_broadcasting(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
   const tg_type *type = tg_raw_result_type(m, raw);
-  tg_value *shape = NULL;
+  tg_value *shape = nullptr;
   if (!tg_is_static(type))
     TG_EACH(operand, operands) {
       tg_ints dims = broadcast_dims(m, raw, (*operand)->type->rank, type->rank);
@@ -108,7 +108,7 @@ tg_values tg_import_broadcasting(tg_importer *m, const tg_raw_op *raw, tg_values
     *operand = expanded(m, *operand, broadcast_dims(m, raw, (*operand)->type->rank, type->rank),
                         type, shape);
   tg_raw_op plain = *raw;
-  plain.attrs = (tg_nodes){0};
+  plain.attrs = (tg_nodes){};
   TG_EACH(attr, raw->attrs)
     if (tg_span_starts(attr->name, "compar")) TG_PUSH(m->reader->scratch, plain.attrs, *attr);
   return tg_results_of(tg_import_as(m, &plain, raw->form->code, operands));
@@ -117,11 +117,11 @@ tg_values tg_import_broadcasting(tg_importer *m, const tg_raw_op *raw, tg_values
 tg_values tg_import_constant_like(tg_importer *m, const tg_raw_op *raw, tg_values operands) {
   const tg_type *type = tg_raw_result_type(m, raw);
   tg_value *scalar = tg_emit_read_constant(m, tg_import_value(m, raw, type->dtype));
-  return only(m, expanded(m, scalar, (tg_ints){0}, type,
-                          tg_is_static(type) ? NULL : shape_of(m, operands.items[0])));
+  return only(m, expanded(m, scalar, (tg_ints){}, type,
+                          tg_is_static(type) ? nullptr : shape_of(m, operands.items[0])));
 }
 
-tg_values tg_import_shape_of(tg_importer *m, const tg_raw_op *raw TG_UNUSED, tg_values operands) {
+tg_values tg_import_shape_of(tg_importer *m, const tg_raw_op *, tg_values operands) {
   return only(m, shape_of(m, operands.items[0]));
 }
 
@@ -138,7 +138,7 @@ static tg_value *element_of(tg_importer *m, tg_values operands) {
   return emit(m, TG_OP_RESHAPE, scalar_type(m, type->dtype), TG_VALUES(slice));
 }
 
-tg_values tg_import_dim(tg_importer *m, const tg_raw_op *raw TG_UNUSED, tg_values operands) {
+tg_values tg_import_dim(tg_importer *m, const tg_raw_op *, tg_values operands) {
   return only(m, element_of(m, TG_VALUES(shape_of(m, operands.items[0]), operands.items[1])));
 }
 
@@ -163,7 +163,7 @@ tg_values tg_import_broadcast_shapes(tg_importer *m, const tg_raw_op *raw, tg_va
   if (!operands.count) tg_refuse(m, "%s needs a shape", raw->form->name);
   int64_t rank = 0;
   TG_EACH(operand, operands) rank = tg_max(rank, rank_held_by(m, *operand));
-  tg_value *shape = NULL;
+  tg_value *shape = nullptr;
   TG_EACH(operand, operands) {
     tg_value *ones = filled(m, vector_type(m, TG_I64, rank - rank_held_by(m, *operand)), 1);
     shape = common_shape(m, shape, joined(m, TG_VALUES(ones, *operand), rank));
@@ -171,8 +171,7 @@ tg_values tg_import_broadcast_shapes(tg_importer *m, const tg_raw_op *raw, tg_va
   return only(m, shape);
 }
 
-tg_values tg_import_num_elements(tg_importer *m, const tg_raw_op *raw TG_UNUSED,
-                                 tg_values operands) {
+tg_values tg_import_num_elements(tg_importer *m, const tg_raw_op *, tg_values operands) {
   const tg_type *type = scalar_type(m, TG_I64);
   tg_value *shape = operands.items[0], *product = filled(m, type, 1);
   for (int d = 0; d < rank_held_by(m, shape); d++)
@@ -197,7 +196,6 @@ tg_values tg_import_arith_compare(tg_importer *m, const tg_raw_op *raw, tg_value
   tg_refuse(m, "only the signed comparisons of arith.cmpi are supported");
 }
 
-tg_values tg_import_witness(tg_importer *m, const tg_raw_op *raw TG_UNUSED,
-                            tg_values operands TG_UNUSED) {
+tg_values tg_import_witness(tg_importer *m, const tg_raw_op *, tg_values) {
   return only(m, filled(m, scalar_type(m, TG_I1), 1));
 }

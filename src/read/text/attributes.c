@@ -16,7 +16,7 @@ void tg_parse_dictionary(tg_parser *p, tg_nodes *entries) {
 }
 
 static tg_node parse_list(tg_parser *p, char closer, bool typed) {
-  tg_node list = {.kind = TG_NODE_LIST, .children = {0}};
+  tg_node list = {.kind = TG_NODE_LIST, .children = {}};
   while (tg_next_item(p, closer, list.children.count))
     TG_PUSH(p->reader->scratch, list.children, tg_parse_attribute(p, typed));
   return list;
@@ -59,7 +59,7 @@ static void parse_layout_part(tg_parser *p, tg_nodes *into, const char letters[2
       tg_fail(p, "a convolution's layout has a bad or repeated dimension");
     positions[role] = rank;
   }
-  tg_node spatial = {.kind = TG_NODE_LIST, .children = {0}};
+  tg_node spatial = {.kind = TG_NODE_LIST, .children = {}};
   for (int role = 0; role < tg_max(rank, 2); role++) {
     if (positions[role] < 0) tg_fail(p, "a convolution's layout lacks a dimension");
     tg_add_node(p->reader, role < 2 ? into : &spatial.children, fields[tg_min(role, 2)],
@@ -74,7 +74,7 @@ tg_node tg_parse_convolution_layout(tg_parser *p) {
       {"kernel_input_feature_dimension", "kernel_output_feature_dimension",
        "kernel_spatial_dimensions"},
       {"output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"}};
-  tg_node layout = {.kind = TG_NODE_FIELDS, .children = {0}};
+  tg_node layout = {.kind = TG_NODE_FIELDS, .children = {}};
   parse_layout_part(p, &layout.children, "bf", fields[0]);
   tg_expect(p, 'x');
   parse_layout_part(p, &layout.children, "io", fields[1]);
@@ -84,7 +84,7 @@ tg_node tg_parse_convolution_layout(tg_parser *p) {
 }
 
 static tg_node parse_dimension_numbers(tg_parser *p) {
-  tg_node fields = {.kind = TG_NODE_FIELDS, .children = {0}};
+  tg_node fields = {.kind = TG_NODE_FIELDS, .children = {}};
   tg_expect(p, '<');
   if (tg_peek(p) == '[') {
     fields = tg_parse_convolution_layout(p);
@@ -98,7 +98,7 @@ static tg_node parse_dimension_numbers(tg_parser *p) {
 
 /* <2x3> */
 static tg_node parse_shape(tg_parser *p) {
-  tg_node list = {.kind = TG_NODE_LIST, .children = {0}};
+  tg_node list = {.kind = TG_NODE_LIST, .children = {}};
   for (tg_expect(p, '<'); tg_is_digit(tg_peek(p)); tg_accept(p, 'x'))
     TG_PUSH(p->reader->scratch, list.children, tg_integer_node(tg_parse_size(p)));
   tg_expect(p, '>');
@@ -111,7 +111,7 @@ static tg_node parse_dialect_attribute(tg_parser *p) {
   tg_span name = tg_parse_name(p, '#');
   if (p->at == p->end || *p->at != '<') {
     const tg_node *alias = tg_map_get(&p->attributes, name.at, name.length);
-    return alias ? *alias : (tg_node){0};
+    return alias ? *alias : (tg_node){};
   }
   for (size_t i = 0; i < TG_COUNT_OF(with_fields); i++)
     if (tg_span_is(name, with_fields[i])) return parse_dimension_numbers(p);
@@ -126,7 +126,7 @@ static tg_node parse_dialect_attribute(tg_parser *p) {
   }
   p->at = bracket;
   tg_skip_group(p);
-  return (tg_node){0};
+  return (tg_node){};
 }
 
 static tg_node parse_worded(tg_parser *p) {
@@ -142,7 +142,7 @@ static tg_node parse_worded(tg_parser *p) {
   tg_span word = tg_parse_word(p);
   if (p->at == p->end || (*p->at != '<' && *p->at != '(')) return tg_string_node(word);
   tg_skip_group(p);
-  return (tg_node){0};
+  return (tg_node){};
 }
 
 static tg_node parse_symbol(tg_parser *p) {
@@ -152,7 +152,7 @@ static tg_node parse_symbol(tg_parser *p) {
 }
 
 static tg_node parse_value(tg_parser *p, bool typed) {
-  tg_node node = {.kind = TG_NODE_OPAQUE, .children = {0}};
+  tg_node node = {.kind = TG_NODE_OPAQUE, .children = {}};
   char first = tg_peek(p);
   switch (first) {
   case '"': return tg_string_node(tg_parse_string(p));
@@ -211,7 +211,7 @@ static const tg_origin *parse_quoted_location(tg_parser *p) {
 /* Of a call site or a fused location, the first part is kept. */
 static const tg_origin *parse_location(tg_parser *p) {
   if (tg_peek(p) == '#') return named_origin(p, tg_parse_name(p, '#'));
-  const tg_origin *origin = NULL;
+  const tg_origin *origin = nullptr;
   tg_descend(p);
   if (tg_peek(p) == '"') {
     origin = parse_quoted_location(p);
@@ -236,7 +236,7 @@ static const tg_origin *parse_location(tg_parser *p) {
 }
 
 const tg_origin *tg_parse_origin(tg_parser *p) {
-  if (!tg_accept_word(p, "loc")) return NULL;
+  if (!tg_accept_word(p, "loc")) return nullptr;
   tg_expect(p, '(');
   const tg_origin *origin = parse_location(p);
   tg_expect(p, ')');

@@ -176,7 +176,7 @@ bool tg_next_item(tg_parser *p, char closer, int count) {
 
 void tg_descend(tg_parser *p) {
   if (++p->depth > TG_MAX_NESTING)
-    tg_raise(p->reader->scope, TG_OVER_LIMIT, NULL, "nesting is deeper than the limit of %d",
+    tg_raise(p->reader->scope, TG_OVER_LIMIT, nullptr, "nesting is deeper than the limit of %d",
              TG_MAX_NESTING);
 }
 

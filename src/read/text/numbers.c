@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 /* Each digit's value with bit 4 set, and zero for any other character. */
-static const uint8_t hex_values[256] = {
-    ['0'] = 16, 17, 18, 19, 20, 21,         22, 23, 24, 25, ['A'] = 26,
-    27,         28, 29, 30, 31, ['a'] = 26, 27, 28, 29, 30, 31};
+static const uint8_t hex_values[256] = {['0'] = 16, 17, 18,         19, 20, 21, 22, 23,
+                                        24,         25, ['A'] = 26, 27, 28, 29, 30, 31,
+                                        ['a'] = 26, 27, 28,         29, 30, 31};
 
 static uint64_t parse_hex_digits(tg_parser *p) {
   uint64_t value = 0;
@@ -36,7 +36,7 @@ static double round_decimal(tg_span digits, int64_t exponent) {
   }
   if (!length) return 0;
   snprintf(text + length, sizeof text - length, "e%" PRId64, exponent);
-  return strtod(text, NULL);
+  return strtod(text, nullptr);
 }
 
 /* For the 17 digits that a double is printed with. A long double's result is within one of its own
@@ -155,7 +155,7 @@ static void parse_element(tg_parser *p, tg_dtype dtype, void *data, int64_t inde
   tg_expect(p, ')');
 }
 
-static _Noreturn void fail_shape(tg_parser *p, const tg_type *type) {
+[[noreturn]] static void fail_shape(tg_parser *p, const tg_type *type) {
   tg_fail(p, "the constant's elements do not have the shape of %s",
           tg_type_text(p->reader->scratch, type));
 }
@@ -226,7 +226,7 @@ tg_node tg_parse_dense(tg_parser *p) {
   if (count > after - elements || (first == '>' && count)) fail_shape(p, tensor.type);
   tensor.data = tg_allocate_data(p->reader->scope, count * tg_bytes_of(tensor.type->dtype));
   if (tensor.is_splat) parse_element(p, tensor.type->dtype, tensor.data, 0);
-  if (first == '[') parse_rows(p, &tensor, 0, &(int64_t){0});
+  if (first == '[') parse_rows(p, &tensor, 0, &(int64_t){});
   tg_expect(p, '>');
   p->at = after;
   return (tg_node){.kind = TG_NODE_TENSOR, .tensor = tensor};

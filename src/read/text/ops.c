@@ -74,7 +74,7 @@ void tg_parse_generic_op(tg_parser *p, tg_raw_op *op) {
   }
   if (tg_accept(p, '('))
     while (tg_next_item(p, ')', op->regions.count))
-      tg_parse_block(p, tg_add_raw_region(p->reader, op), (tg_names){0});
+      tg_parse_block(p, tg_add_raw_region(p->reader, op), (tg_names){});
   if (tg_peek(p) == '{') tg_parse_dictionary(p, &op->attrs);
   tg_expect(p, ':');
   tg_parse_signature(p, op);
@@ -118,7 +118,7 @@ static void skip_unknown_op(tg_parser *p, tg_raw_op *op, int result_count) {
 }
 
 static void parse_op(tg_parser *p, tg_raw_block *block) {
-  result_groups groups = {0};
+  result_groups groups = {};
   const char *start = p->at;
   int result_count = parse_result_names(p, &groups);
   bool is_generic = tg_peek(p) == '"';
@@ -151,7 +151,7 @@ void tg_parse_block(tg_parser *p, tg_raw_block *block, tg_names names) {
   if (tg_peek(p) == '^' && !names.count) {
     tg_parse_name(p, '^');
     if (tg_accept(p, '('))
-      while (tg_next_item(p, ')', names.count)) tg_parse_argument(p, block, &names, NULL);
+      while (tg_next_item(p, ')', names.count)) tg_parse_argument(p, block, &names, nullptr);
     tg_expect(p, ':');
   }
   for (int i = 0; i < names.count; i++) bind(p, names.items[i], &block->arguments.items[i], 1);
@@ -173,7 +173,7 @@ static void parse_type_alias(tg_parser *p) {
   *tg_map_slot(p->reader->scratch, &p->types, start, length) = (void *)type;
 }
 
-static void parse_file(tg_scope *scope TG_UNUSED, void *parser) {
+static void parse_file(tg_scope *, void *parser) {
   tg_parser *p = parser;
   for (tg_peek(p); p->at < p->end; tg_peek(p)) {
     if (*p->at == '#')

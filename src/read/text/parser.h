@@ -31,8 +31,8 @@ TG_INLINE bool tg_is_letter(char c) { return (unsigned)((c | 32) - 'a') < 26 || 
 tg_location tg_place(tg_parser *p);
 /* Moves back to `place` for a message, if that is in the text. */
 void tg_point_at(tg_parser *p, const char *place);
-_Noreturn void tg_fail(tg_parser *p, const char *format, ...) TG_PRINTF(2, 3);
-_Noreturn void tg_fail_expecting(tg_parser *p, const char *wanted);
+[[noreturn]] void tg_fail(tg_parser *p, const char *format, ...) TG_PRINTF(2, 3);
+[[noreturn]] void tg_fail_expecting(tg_parser *p, const char *wanted);
 void tg_expect(tg_parser *p, char c);
 bool tg_accept_text(tg_parser *p, const char *text);
 void tg_expect_text(tg_parser *p, const char *text);

@@ -60,7 +60,7 @@ static void parse_clause(tg_parser *p, tg_raw_op *op, tg_span keyword) {
   } else if (tg_span_is(keyword, "dim_numbers")) {
     tg_add_node(p->reader, &op->attrs, "dimension_numbers", tg_parse_convolution_layout(p));
   } else if (tg_span_is(keyword, "window")) {
-    tg_nodes clauses = {0};
+    tg_nodes clauses = {};
     tg_parse_dictionary(p, &clauses);
     TG_EACH(clause, clauses) set_by_keyword(p, op, clause->name, *clause);
   } else if (tg_span_is(keyword, "format")) {
@@ -76,7 +76,7 @@ static void parse_clause(tg_parser *p, tg_raw_op *op, tg_span keyword) {
 /* "[start:limit:stride, ...]" */
 static void parse_ranges(tg_parser *p, tg_raw_op *op) {
   static const tg_key keys[] = {TG_KEY_START_INDICES, TG_KEY_LIMIT_INDICES, TG_KEY_STRIDES};
-  tg_nodes lists[3] = {0};
+  tg_nodes lists[3] = {};
   while (tg_next_item(p, ']', lists[0].count))
     for (int i = 0; i < 3; i++) {
       if (i == 1) tg_expect(p, ':');
@@ -129,8 +129,8 @@ static bool is_at_arguments(tg_parser *p) {
 
 static void parse_region_with_arguments(tg_parser *p, tg_raw_op *op) {
   tg_raw_block *block = tg_add_raw_region(p->reader, op);
-  tg_names names = {0};
-  while (tg_next_item(p, ')', names.count)) tg_parse_argument(p, block, &names, NULL);
+  tg_names names = {};
+  while (tg_next_item(p, ')', names.count)) tg_parse_argument(p, block, &names, nullptr);
   tg_parse_block(p, block, names);
 }
 
@@ -226,7 +226,7 @@ static void parse_optional_attributes(tg_parser *p, tg_raw_op *op) {
 static void parse_module(tg_parser *p, tg_raw_op *op) {
   if (tg_peek(p) == '@') tg_parse_name(p, '@');
   parse_optional_attributes(p, op);
-  tg_parse_block(p, tg_add_raw_region(p->reader, op), (tg_names){0});
+  tg_parse_block(p, tg_add_raw_region(p->reader, op), (tg_names){});
 }
 
 static void parse_function(tg_parser *p, tg_raw_op *op) {
@@ -234,11 +234,11 @@ static void parse_function(tg_parser *p, tg_raw_op *op) {
     tg_add_node(p->reader, &op->attrs, "sym_visibility", tg_string_node(tg_parse_word(p)));
   tg_add_node(p->reader, &op->attrs, "sym_name", tg_string_node(tg_parse_name(p, '@')));
   tg_raw_block *body = tg_add_raw_region(p->reader, op);
-  tg_names names = {0};
-  tg_node all_attrs = {.kind = TG_NODE_LIST, .children = {0}};
+  tg_names names = {};
+  tg_node all_attrs = {.kind = TG_NODE_LIST, .children = {}};
   tg_expect(p, '(');
   for (int i = 0; tg_next_item(p, ')', i); i = 1) {
-    tg_node attrs = {.kind = TG_NODE_DICTIONARY, .children = {0}};
+    tg_node attrs = {.kind = TG_NODE_DICTIONARY, .children = {}};
     if (tg_peek(p) == '%')
       tg_parse_argument(p, body, &names, &attrs.children);
     else
@@ -253,7 +253,7 @@ static void parse_function(tg_parser *p, tg_raw_op *op) {
 
 /* (%argument = %initial, ...) : types cond {...} do {...} */
 static void parse_while(tg_parser *p, tg_raw_op *op) {
-  tg_names names = {0};
+  tg_names names = {};
   tg_expect(p, '(');
   while (tg_next_item(p, ')', names.count)) {
     TG_PUSH(p->reader->scratch, names, tg_parse_name(p, '%'));
@@ -295,12 +295,12 @@ static void build_reducer(tg_parser *p, tg_raw_op *op, tg_span applied) {
 
 static void parse_reducer(tg_parser *p, tg_raw_op *op) {
   tg_raw_block *body = tg_add_raw_region(p->reader, op);
-  tg_names names = {0};
+  tg_names names = {};
   tg_expect_text(p, "reducer");
   while (tg_accept(p, '(')) {
-    tg_parse_argument(p, body, &names, NULL);
+    tg_parse_argument(p, body, &names, nullptr);
     tg_expect(p, ',');
-    tg_parse_argument(p, body, &names, NULL);
+    tg_parse_argument(p, body, &names, nullptr);
     tg_expect(p, ')');
   }
   unzip(p, names.items, names.count, sizeof(tg_span));
@@ -318,7 +318,7 @@ static void parse_reduce(tg_parser *p, tg_raw_op *op) {
     tg_expect(p, ')');
   } while (tg_accept(p, ','));
   unzip(p, op->operands.items, op->operands.count, sizeof(tg_raw_value *));
-  tg_span applied = tg_accept_word(p, "applies") ? tg_parse_word(p) : (tg_span){0};
+  tg_span applied = tg_accept_word(p, "applies") ? tg_parse_word(p) : (tg_span){};
   tg_expect_text(p, "across");
   parse_parts(p, op);
   tg_expect(p, ':');
@@ -332,9 +332,9 @@ static void parse_reduce(tg_parser *p, tg_raw_op *op) {
 /* %witness -> (types) {...} */
 static void parse_assuming(tg_parser *p, tg_raw_op *op) {
   tg_parse_operand(p, op);
-  tg_type_list types = tg_accept_text(p, "->") ? tg_parse_types(p) : (tg_type_list){0};
+  tg_type_list types = tg_accept_text(p, "->") ? tg_parse_types(p) : (tg_type_list){};
   TG_EACH(type, types) tg_add_raw_value(p->reader, &op->results, *type);
-  tg_parse_block(p, tg_add_raw_region(p->reader, op), (tg_names){0});
+  tg_parse_block(p, tg_add_raw_region(p->reader, op), (tg_names){});
 }
 
 void tg_parse_pretty_op(tg_parser *p, tg_raw_op *op, int result_count) {

@@ -22,7 +22,7 @@ static tg_dtype parse_dtype(tg_parser *p) {
   bool is_short = name.length > 1 && name.at[0] == 'u' && tg_is_digit(name.at[1]);
   const char *spelled = is_short ? tg_format(p->reader->scratch, "ui%.*s",
                                              (int)tg_min((int64_t)name.length - 1, 9), name.at + 1)
-                                 : NULL;
+                                 : nullptr;
   if (!find_dtype(is_short ? tg_span_of(spelled) : name, &dtype))
     tg_fail_expecting(p, "a type that Tegula knows");
   p->at += name.length;
@@ -30,8 +30,8 @@ static tg_dtype parse_dtype(tg_parser *p) {
 }
 
 static void parse_scales(tg_parser *p, tg_quantization *q) {
-  TG_LIST(double) scales = {0};
-  TG_LIST(int64_t) zero_points = {0};
+  TG_LIST(double) scales = {};
+  TG_LIST(int64_t) zero_points = {};
   bool is_list = tg_accept(p, '{');
   do {
     TG_PUSH(p->reader->scope, scales,
@@ -84,7 +84,7 @@ int64_t tg_parse_size(tg_parser *p) {
 static const tg_type *parse_tensor(tg_parser *p) {
   tg_expect(p, '<');
   if (tg_peek(p) == '*') tg_fail(p, "tensors of unknown rank are not supported");
-  TG_LIST(int64_t) dims = {0};
+  TG_LIST(int64_t) dims = {};
   while (tg_is_digit(tg_peek(p)) || tg_peek(p) == '?') {
     TG_PUSH(p->reader->scratch, dims, tg_parse_size(p));
     tg_expect(p, 'x');
@@ -99,7 +99,7 @@ static const tg_type *parse_tensor(tg_parser *p) {
 }
 
 static const tg_type *parse_tuple(tg_parser *p) {
-  tg_type_list members = {0};
+  tg_type_list members = {};
   tg_expect(p, '<');
   while (tg_next_item(p, '>', members.count))
     TG_PUSH(p->reader->scratch, members, tg_parse_type(p));
@@ -134,15 +134,15 @@ static const tg_type *parse_new_type(tg_parser *p) {
 static tg_span plain_tensor_text(tg_parser *p) {
   enum { LONGEST = 128 };
   tg_span text = {p->at, tg_min(p->end - p->at, LONGEST)};
-  if (!tg_span_starts(text, "tensor<")) return (tg_span){0};
+  if (!tg_span_starts(text, "tensor<")) return (tg_span){};
   const char *closer = memchr(text.at, '>', text.length);
-  return closer ? (tg_span){text.at, closer + 1 - text.at} : (tg_span){0};
+  return closer ? (tg_span){text.at, closer + 1 - text.at} : (tg_span){};
 }
 
 const tg_type *tg_parse_type(tg_parser *p) {
   tg_peek(p);
   tg_span text = plain_tensor_text(p);
-  const tg_type *type = text.length ? tg_map_get(&p->types, text.at, text.length) : NULL;
+  const tg_type *type = text.length ? tg_map_get(&p->types, text.at, text.length) : nullptr;
   if (type) return p->at += text.length, type;
   tg_descend(p);
   type = parse_new_type(p);
@@ -153,7 +153,7 @@ const tg_type *tg_parse_type(tg_parser *p) {
 }
 
 tg_type_list tg_parse_types(tg_parser *p) {
-  tg_type_list types = {0};
+  tg_type_list types = {};
   if (tg_accept(p, '(')) {
     while (tg_next_item(p, ')', types.count)) {
       TG_PUSH(p->reader->scratch, types, tg_parse_type(p));

@@ -47,7 +47,7 @@ static void set_in_column(product *p, int64_t k, tg_scalar x) {
 /* Long sums of floats are where real models spend their time, so theirs is a loop that compilers
  * vectorise. */
 static void multiply_real_row(const product *p, const tg_scalar *row, tg_scalar *results) {
-  double sums[PANEL] = {0};
+  double sums[PANEL] = {};
   for (int64_t k = 0; k < p->depth; k++)
 #pragma GCC unroll 8
     for (int n = 0; n < PANEL; n++) sums[n] += row[k].real * p->real_panel[k][n];
@@ -63,7 +63,7 @@ static void multiply_row(const product *p, const tg_scalar *row, tg_scalar *sums
 
 static void multiply_panel(product *p) {
   for (int64_t m = 0; p->columns && m < p->out_rows.count; m++) {
-    tg_scalar sums[PANEL] = {0};
+    tg_scalar sums[PANEL] = {};
     (p->uses_real_panel ? multiply_real_row : multiply_row)(p, &p->matrix[m * p->depth], sums);
     for (int n = 0; n < p->columns; n++)
       tg_set_element(p->out, p->out_rows.at[m] + p->out_columns[n], sums[n]);
@@ -91,9 +91,9 @@ static dot_side side_of(const tg_call *call, bool right) {
       tg_get_ints(op, right ? TG_KEY_RHS_BATCHING_DIMENSIONS : TG_KEY_LHS_BATCHING_DIMENSIONS);
   tg_ints depth = tg_get_ints(op, right ? TG_KEY_RHS_CONTRACTING_DIMENSIONS
                                         : TG_KEY_LHS_CONTRACTING_DIMENSIONS);
-  tg_ints groups = right ? tg_get_ints(op, TG_KEY_RHS_GROUP_DIMENSIONS) : (tg_ints){0};
+  tg_ints groups = right ? tg_get_ints(op, TG_KEY_RHS_GROUP_DIMENSIONS) : (tg_ints){};
   tg_ints bound = tg_remaining_dims(
-      scope, type->rank, tg_remaining_dims(scope, type->rank, batch, depth), (tg_ints){0});
+      scope, type->rank, tg_remaining_dims(scope, type->rank, batch, depth), (tg_ints){});
   tg_ints free = tg_remaining_dims(scope, type->rank, bound, groups);
   return (dot_side){batch,
                     free,
@@ -190,13 +190,13 @@ static int64_t tap_offset(const convolution *c, const int64_t *position, const i
 }
 
 static void load_patch(product *p, const convolution *c, int64_t base, const int64_t *position) {
-  int64_t tap[TG_MAX_RANK] = {0};
+  int64_t tap[TG_MAX_RANK] = {};
   for (int64_t k = 0; k < p->depth;) {
     int64_t offset = tap_offset(c, position, tap);
     for (int64_t i = 0; i < c->channels; i++, k++) {
       int64_t at = base + offset + i * c->channel_stride;
       set_in_column(p, k,
-                    offset < 0 ? (tg_scalar){0} : tg_element_as(p->dtype, c->input.tensor, at));
+                    offset < 0 ? (tg_scalar){} : tg_element_as(p->dtype, c->input.tensor, at));
     }
     tg_next_index((tg_ints){c->window_sizes, c->input_dims.count}, tap);
   }
@@ -243,7 +243,7 @@ void tg_eval_convolution(const tg_call *call) {
   int64_t image_stride = c.input.strides[tg_get_int(op, TG_KEY_INPUT_BATCH_DIMENSION)];
   int64_t group_stride =
       batch_groups > 1 ? images.count * image_stride : c.channels * c.channel_stride;
-  int64_t rows = features.count / groups, position[TG_MAX_RANK] = {0};
+  int64_t rows = features.count / groups, position[TG_MAX_RANK] = {};
   product p = new_product(call, (tg_offsets){features.at, rows}, depth.count);
   for (int64_t g = 0; g < groups; g++) {
     load_matrix(&p, &call->in[1], 0, filters.at + g * rows, depth);

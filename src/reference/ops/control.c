@@ -12,7 +12,8 @@ static void **result_data(const tg_call *call) {
 void tg_eval_branch(const tg_call *call) {
   int64_t index = tg_element(call->in, 0).integer, last = call->op->regions.count - 1;
   if (call->op->code == TG_OP_IF) index = !index;
-  tg_run_routine(call->regions[index < 0 || index > last ? last : index], NULL, result_data(call));
+  tg_run_routine(call->regions[index < 0 || index > last ? last : index], nullptr,
+                 result_data(call));
 }
 
 void tg_eval_while(const tg_call *call) {

@@ -18,7 +18,7 @@ static slice_walk start_walk(const tg_call *call, const tg_tensor *indices, cons
   walk.slice_dims = tg_remaining_dims(scope, call->in->type->rank, walk.numbers.collapsed_dims,
                                       walk.numbers.operand_batching_dims);
   walk.batch_dims = tg_remaining_dims(scope, indices->type->rank,
-                                      TG_INTS(walk.numbers.index_vector_dim), (tg_ints){0});
+                                      TG_INTS(walk.numbers.index_vector_dim), (tg_ints){});
   for (int i = 0; i < walk.batch_dims.count; i++)
     walk.batch_sizes[i] = indices->type->dims[walk.batch_dims.at[i]];
   walk.slices = tg_offsets_across(scope, slices, walk.numbers.window_dims);
@@ -95,7 +95,7 @@ void tg_eval_scatter(const tg_call *call) {
   if (!tg_element_count(updates->type)) return;
   slice_walk walk = start_walk(call, &call->in[count], updates->type);
   tg_fold fold = tg_new_fold(call, 0, 1);
-  int64_t sizes[TG_MAX_RANK], start[TG_MAX_RANK], index[TG_MAX_RANK] = {0};
+  int64_t sizes[TG_MAX_RANK], start[TG_MAX_RANK], index[TG_MAX_RANK] = {};
   tg_strided from = slice_view(&walk, updates, sizes), to = tg_whole(call->out);
   for (int64_t i = 0; i < walk.slices.count; i++) {
     next_start(&walk, start);

@@ -10,7 +10,7 @@ static tg_scalar unary(tg_opcode code, tg_dtype dtype, tg_scalar x) {
 /* x - sum(a[k] * b[k]) */
 static tg_scalar less_products(tg_dtype dtype, tg_scalar x, const tg_scalar *a, const tg_scalar *b,
                                int64_t count) {
-  tg_scalar sum = {0};
+  tg_scalar sum = {};
   for (int64_t k = 0; k < count; k++) sum = tg_add_product(dtype, sum, a[k], b[k]);
   return tg_scalar_op(TG_OP_SUBTRACT, dtype, x, sum);
 }
@@ -44,7 +44,7 @@ void tg_eval_cholesky(const tg_call *call) {
       matrix[i] = tg_element(call->in, base + (lower ? i : i % n * n + i / n));
     bool found = factor(type->dtype, matrix, n, matrix + n * n);
     for (int64_t i = 0; i < n * n; i++) {
-      tg_scalar x = i % n > i / n ? (tg_scalar){0} : matrix[i];
+      tg_scalar x = i % n > i / n ? (tg_scalar){} : matrix[i];
       tg_set_element(call->out, base + (lower ? i : i % n * n + i / n),
                      found ? x : (tg_scalar){.z = __builtin_complex((double)NAN, (double)NAN)});
     }

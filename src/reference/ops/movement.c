@@ -29,7 +29,7 @@ void tg_eval_iota(const tg_call *call) {
   }
 }
 
-void tg_eval_zeros(const tg_call *call) { tg_fill_tensor(call->out, &(tg_scalar){0}); }
+void tg_eval_zeros(const tg_call *call) { tg_fill_tensor(call->out, &(tg_scalar){}); }
 
 void tg_eval_get_dimension_size(const tg_call *call) {
   int64_t size = call->in->type->dims[tg_get_int(call->op, TG_KEY_DIMENSION)];

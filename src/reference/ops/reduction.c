@@ -6,7 +6,7 @@
 void tg_eval_reduce(const tg_call *call) {
   tg_ints dims = tg_get_ints(call->op, TG_KEY_DIMENSIONS);
   const tg_type *type = call->in->type;
-  tg_ints kept = tg_remaining_dims(call->scratch, type->rank, dims, (tg_ints){0});
+  tg_ints kept = tg_remaining_dims(call->scratch, type->rank, dims, (tg_ints){});
   tg_offsets outer = tg_offsets_along(call->scratch, type, kept);
   tg_offsets inner = tg_offsets_across(call->scratch, type, kept);
   tg_fold fold = tg_new_fold(call, 0, inner.count);

@@ -36,7 +36,7 @@ static void merge_sort(const sorter *s, int64_t *items, int64_t count, int64_t *
 
 /* Each result takes the front of its input's sorted lines; one with no input, their positions. */
 static void sort_lines(const tg_call *call, int input_count, int64_t dimension) {
-  sorter s = {call, input_count, NULL};
+  sorter s = {call, input_count, nullptr};
   if (call->op->regions.count) s.arguments = TG_NEW_ARRAY(call->scratch, void *, 2L * input_count);
   tg_lines from = tg_lines_of(tg_dims(call->in->type), dimension);
   tg_lines to = tg_lines_of(tg_dims(call->out->type), dimension);

@@ -34,9 +34,8 @@ tg_scalar tg_convert_scalar(tg_dtype from, tg_dtype to, tg_scalar x) {
 
 tg_scalar tg_rounded(tg_dtype dtype, tg_scalar x) {
   tg_scalar cell;
-  void *volatile stored = &cell; /* or GCC 12 drops the rounding of a complex64's two parts */
   tg_store_scalar(dtype, &cell, 0, x);
-  return tg_load_scalar(dtype, stored, 0);
+  return tg_load_scalar(dtype, &cell, 0);
 }
 
 bool tg_compare_scalars(tg_direction direction, tg_dtype dtype, tg_scalar x, tg_scalar y) {

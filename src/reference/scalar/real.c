@@ -65,7 +65,7 @@ double tg_real_op(tg_opcode code, tg_dtype dtype, double x, double y) {
   case TG_OP_CHLO_ERF: return erf(x);
   case TG_OP_CHLO_ERFC: return erfc(x);
   case TG_OP_CHLO_ERF_INV: return tg_erf_inv(x);
-  case TG_OP_CHLO_LGAMMA: return lgamma_r(x, &(int){0});
+  case TG_OP_CHLO_LGAMMA: return lgamma_r(x, &(int){});
   case TG_OP_CHLO_DIGAMMA: return tg_digamma(x);
   case TG_OP_CHLO_POLYGAMMA: return tg_polygamma(x, y);
   case TG_OP_CHLO_ZETA: return tg_zeta(x, y);

@@ -10,11 +10,11 @@
 static const struct {
   const char *name, *extension;
   tg_writer *write;
-} formats[] = {{"text", ".txt", NULL},
+} formats[] = {{"text", ".txt", nullptr},
                {"markdown", ".md", tg_write_markdown},
                {"json", ".json", tg_write_tables_as_json},
                {"html", ".html", tg_write_html},
-               {"csv", ".csv", NULL}};
+               {"csv", ".csv", nullptr}};
 
 const char *tg_format_report(tg_scope *scope, const tg_report *report, const char *format) {
   const tg_table *tables = tg_tabulate(scope, report);
@@ -35,7 +35,7 @@ const char *tg_format_report(tg_scope *scope, const tg_report *report, const cha
       formats[i].write(&text, tables);
       return text.data;
     }
-  tg_raise(scope, TG_BAD_ARGUMENT, NULL,
+  tg_raise(scope, TG_BAD_ARGUMENT, nullptr,
            "unknown format '%s'; try text, markdown, json, csv or html", format);
 }
 
@@ -44,7 +44,7 @@ static const char *format_of(const char *path) {
   const char *extension = strrchr(path, '.');
   for (size_t i = 0; extension && i < TG_COUNT_OF(formats); i++)
     if (!strcmp(extension, formats[i].extension)) return formats[i].name;
-  return NULL;
+  return nullptr;
 }
 
 void tg_make_folder(tg_scope *scope, const char *path) {
@@ -60,7 +60,7 @@ static tg_output_file text_file(tg_scope *scope, const char *path, const char *t
 static void save_pages(tg_scope *scope, const tg_report *report, const char *folder) {
   const tg_table *tables = tg_tabulate(scope, report);
   tg_strings names = tg_page_names(scope, tables);
-  TG_LIST(tg_output_file) files = {0};
+  TG_LIST(tg_output_file) files = {};
   tg_text index = {.scope = scope};
   tg_write_markdown_index(&index, tables);
   TG_PUSH(scope, files, text_file(scope, tg_format(scope, "%s/index.md", folder), index.data));

@@ -5,9 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The bytes of page.html. */
 static const unsigned char page[] = {
-#include "report_page.inc"
+#embed "page.html" suffix(, )
     0};
 
 /* Names from a program need not be valid UTF-8. */
@@ -30,7 +29,7 @@ static json_t *cell_as_json(tg_scope *scope, tg_column_kind kind, tg_cell cell) 
 }
 
 static void require(tg_scope *scope, int status) {
-  if (status) tg_raise(scope, TG_NO_MEMORY, NULL, "out of memory for the report's JSON");
+  if (status) tg_raise(scope, TG_NO_MEMORY, nullptr, "out of memory for the report's JSON");
 }
 
 static json_t *tables_as_json(tg_scope *scope, const tg_table *tables) {

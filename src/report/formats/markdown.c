@@ -10,7 +10,7 @@ static bool is_markup(const char *start, const char *at) {
   case '(': return at > start && at[-1] == ']';
   case '*': return at == start || at[-1] != ' ' || at[1] != ' ';
   case '_': return at == start || !isalnum((unsigned char)at[-1]) || !isalnum((unsigned char)at[1]);
-  default: return strchr("\\`|&~$", *at) != NULL;
+  default: return strchr("\\`|&~$", *at) != nullptr;
   }
 }
 
@@ -54,7 +54,7 @@ void tg_write_markdown_page(tg_text *text, const tg_table *tables, const char *o
 }
 
 tg_strings tg_page_names(tg_scope *scope, const tg_table *tables) {
-  tg_table both = {0};
+  tg_table both = {};
   for (int t = TG_STABLEHLO_TABLE; t <= TG_TTNN_TABLE; t++)
     TG_EACH(row, tables[t].rows) TG_PUSH(scope, both.rows, *row);
   return tg_op_names(scope, &both);

@@ -40,7 +40,7 @@ static void add_row(tg_scope *scope, tg_table *table, const field *fields, int c
 }
 
 static const char *first_bad_text(tg_scope *scope, const tg_model *model) {
-  if (model->first_bad < 0) return NULL;
+  if (model->first_bad < 0) return nullptr;
   const tg_model_step *step = &model->steps.items[model->first_bad];
   tg_text text = {.scope = scope};
   tg_print(&text, "op %d, %s", model->first_bad, step->row->name);
@@ -66,7 +66,7 @@ static void add_model(tg_scope *scope, tg_table *table, const tg_model *model) {
       {{"End-to-end ATOL", "atol", TG_ERROR}, atol_of(model->whole.accuracy)},
       {{"Peak memory", "peak_bytes", TG_BYTES}, number(model->peak_bytes)},
       {{"DRAM", "dram_bytes", TG_BYTES}, number_if(model->dram_bytes > 0, model->dram_bytes)},
-      {{"Fits", "fits", TG_WORDS}, words(model->dram_bytes > 0 ? fits : NULL)},
+      {{"Fits", "fits", TG_WORDS}, words(model->dram_bytes > 0 ? fits : nullptr)},
       {{"Worst padding", "worst_padding", TG_WORDS}, words(model->worst_padding)},
       {{"Problem", "problem", TG_WORDS}, words(model->whole.problem)},
       {{"First bad op", "first_bad_op", TG_WORDS}, words(first_bad_text(scope, model))},
@@ -159,8 +159,8 @@ static int by_spelling(const void *a, const void *b) {
 }
 
 tg_strings tg_op_names(tg_scope *scope, const tg_table *table) {
-  tg_strings names = {0};
-  tg_map seen = {0};
+  tg_strings names = {};
+  tg_map seen = {};
   TG_EACH(row, table->rows) {
     void **slot = tg_map_slot(scope, &seen, (*row)->words, strlen((*row)->words));
     if (!*slot) TG_PUSH(scope, names, (*row)->words);

@@ -42,8 +42,8 @@ static void write_shapes(tg_text *text, const char *shapes) {
 }
 
 static void write_figures(tg_text *text, tg_accuracy accuracy, const tg_tally *tally) {
-  tg_cell pcc = {NULL, accuracy.pcc, accuracy.is_measured};
-  tg_cell atol = {NULL, accuracy.atol, accuracy.is_measured};
+  tg_cell pcc = {nullptr, accuracy.pcc, accuracy.is_measured};
+  tg_cell atol = {nullptr, accuracy.atol, accuracy.is_measured};
   tg_print(text, "  %-10s  %-8s  %5" PRId64 "\n", tg_cell_text(text->scope, TG_PCC, pcc),
            tg_cell_text(text->scope, TG_ERROR, atol), tally->count);
 }

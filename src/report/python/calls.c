@@ -43,7 +43,7 @@ const char *tg_config_name(tg_scope *scope, int64_t config) {
 
 /* An absent attribute is a Boolean that is false, a dimension that is 0, or an empty list. */
 static const char *attribute(tg_python *p, const tg_op *op, const char *name, size_t length) {
-  tg_attr found = {0};
+  tg_attr found = {};
   for (tg_key key = 0; key < TG_KEY_COUNT; key++) {
     if (strncmp(tg_keys[key].name, name, length) != 0 || tg_keys[key].name[length]) continue;
     const tg_attr *attr = tg_find_attr(op, key);
@@ -87,7 +87,7 @@ static const char *fill_in(tg_python *p, const tg_op *op, const char *template) 
       tg_write(&text, at, 1);
       continue;
     }
-    const char *part = NULL;
+    const char *part = nullptr;
     switch (*++at) {
     case 'd': part = tg_ttnn_dtype(p->scope, type->dtype, layout.magnitude_bits); break;
     case 'l': part = layout.is_tiled ? "ttnn.TILE_LAYOUT" : "ttnn.ROW_MAJOR_LAYOUT"; break;

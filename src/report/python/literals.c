@@ -26,10 +26,10 @@ const char *tg_python_string(tg_scope *scope, const char *string) {
 static const char *real_text(tg_scope *scope, tg_dtype dtype, double value) {
   if (isnan(value)) return "float(\"nan\")";
   if (isinf(value)) return value > 0 ? "float(\"inf\")" : "float(\"-inf\")";
-  char *digits = NULL;
+  char *digits = nullptr;
   for (int count = 6; count <= 17; count++) {
     digits = tg_format(scope, "%.*g", count, value);
-    if (tg_encode_float(dtype, strtod(digits, NULL)) == tg_encode_float(dtype, value)) break;
+    if (tg_encode_float(dtype, strtod(digits, nullptr)) == tg_encode_float(dtype, value)) break;
   }
   char *mark = digits + strspn(digits, "-0123456789");
   if (!*mark) return tg_format(scope, "%s.0", digits);
@@ -73,7 +73,7 @@ static const char *const names[TG_DTYPE_COUNT] = {
 
 const char *tg_torch_dtype(tg_scope *scope, const tg_value *value) {
   if (!names[value->type->dtype] || value->type->kind != TG_TYPE_TENSOR)
-    tg_raise(scope, TG_UNSUPPORTED, value->op ? value->op->location : NULL,
+    tg_raise(scope, TG_UNSUPPORTED, value->op ? value->op->location : nullptr,
              "Python cannot be written for this program, as PyTorch cannot hold %s",
              tg_type_text(scope, value->type));
   return tg_format(scope, "torch.%s", names[value->type->dtype]);

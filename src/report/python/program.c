@@ -85,7 +85,7 @@ static const char *torch_slice(tg_scope *scope, const tg_op *op, const char *x) 
 /* NULL for an op that is more than a constant, a view or a cast. */
 static const char *torch_expression(writer *w, const tg_op *op) {
   tg_scope *scope = w->python.scope;
-  const char *x = op->operand_count ? w->python.names[op->operands[0]->id] : NULL;
+  const char *x = op->operand_count ? w->python.names[op->operands[0]->id] : nullptr;
   switch (op->code) {
   case TG_OP_TTNN_CONSTANT:
   case TG_OP_TTNN_FULL: return tg_python_constant(scope, op);
@@ -100,7 +100,7 @@ static const char *torch_expression(writer *w, const tg_op *op) {
   case TG_OP_TTNN_PERMUTE:
     return tg_format(scope, "%s.permute(%s)", x,
                      tg_ints_text(scope, tg_get_ints(op, TG_KEY_PERMUTATION)));
-  default: return NULL;
+  default: return nullptr;
   }
 }
 
@@ -108,8 +108,8 @@ static const char *torch_expression(writer *w, const tg_op *op) {
 static const char *program_of(tg_scope *scope, const tg_op *op, tg_values inputs,
                               tg_value **mapped) {
   tg_function *function = TG_NEW(scope, tg_function);
-  *function = (tg_function){"main", true, TG_NEW(scope, tg_block), NULL, NULL};
-  tg_rewriter r = {.builder = {scope, TG_NEW(scope, tg_module), function->body, NULL},
+  *function = (tg_function){"main", true, TG_NEW(scope, tg_block), nullptr, nullptr};
+  tg_rewriter r = {.builder = {scope, TG_NEW(scope, tg_module), function->body, nullptr},
                    .mapped = mapped};
   TG_EACH(input, inputs)
     tg_map_value(&r, *input, tg_add_argument(&r.builder, function->body, (*input)->type));
@@ -163,7 +163,7 @@ static void write_branches(writer *w, const tg_op *op) {
 }
 
 static void write_label(writer *w, const tg_op *op) {
-  const char *label = op->location ? op->location->name : NULL;
+  const char *label = op->location ? op->location->name : nullptr;
   if (!label || (w->label && !strcmp(label, w->label))) return;
   w->label = label;
   tg_print(line(w), "# %s\n", tg_plain_name(w->python.scope, label));
@@ -196,7 +196,7 @@ static void write_op(writer *w, const tg_op *op) {
 
 /* ttnn frees a tensor when its last name goes. One that a region uses stays to the end. */
 static void write_deletions(writer *w, const tg_op *op) {
-  tg_values finished = {0};
+  tg_values finished = {};
   TG_EACH(x, tg_operands(op))
     if (!--w->uses_left[(*x)->id] && is_on_card(w, *x) && !is_weight(w, *x) &&
         !tg_made_by(*x, TG_OP_TTNN_FULL))
@@ -214,7 +214,7 @@ static void write_ops(writer *w, const tg_block *block) {
 /* Names the arguments, and returns those that are inputs. */
 static tg_values name_arguments(writer *w, const tg_function *function) {
   tg_scope *scope = w->python.scope;
-  tg_values inputs = {0};
+  tg_values inputs = {};
   TG_EACH(argument, function->body->arguments) {
     int position = (*argument)->index, id = (*argument)->id;
     const char *name = function->parameters[position].name;

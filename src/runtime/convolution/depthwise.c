@@ -7,7 +7,7 @@
 
 /* A worker's parts since it last skipped any. Each has a cache line to itself. */
 typedef struct streak {
-  _Alignas(TG_ALIGNMENT) int64_t begin;
+  alignas(TG_ALIGNMENT) int64_t begin;
   int64_t end;
 } streak;
 
@@ -106,7 +106,7 @@ static void expand_part(const depthwise_run *shared, part *p, char *scratch, boo
 
 static const char *line_at(const tg_convolution *c, const part *p, int64_t y) {
   const int64_t last = (p->line + p->lines - 1) * c->y.stride - c->y.pad + TG_DEPTHWISE_TAPS - 1;
-  if (y < 0 || y >= c->y.inputs || y > last) return NULL;
+  if (y < 0 || y >= c->y.inputs || y > last) return nullptr;
   const input_lines *lines = y < p->own.first ? &p->earlier : &p->own;
   return lines->data + (y - lines->first) * c->x.inputs * p->pixel_bytes;
 }
@@ -129,7 +129,7 @@ static void convolve_part(const depthwise_run *shared, const part *p, char *out)
     for (int64_t i = 0; i < TG_DEPTHWISE_INPUT_LINES; i++)
       d.from[i] = line_at(c, p, (p->line + done) * c->y.stride - c->y.pad + i);
     d.to[0] = out + done * c->x.outputs * d.to_stride + p->channel * bytes;
-    d.to[1] = done + 1 < p->lines ? d.to[0] + c->x.outputs * d.to_stride : NULL;
+    d.to[1] = done + 1 < p->lines ? d.to[0] + c->x.outputs * d.to_stride : nullptr;
     c->depthwise.kernel(&d);
   }
 }
@@ -202,7 +202,7 @@ void tg_convolve_depthwise(tg_convolution_run *run) {
   const tg_depthwise_blocks *d = &c->depthwise;
   streak streaks[TG_MAX_THREADS];
   for (int worker = 0; worker < run->frame->threads; worker++) streaks[worker].end = -1;
-  if (!d->projection && run->finish && run->finish->addend) run->finish = NULL;
+  if (!d->projection && run->finish && run->finish->addend) run->finish = nullptr;
   tg_finish bound[2];
   depthwise_run shared = {
       .run = *run,

@@ -151,7 +151,7 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
                   .pointer_stride = block.pixels,
                   .left_offset = block.group * c->inputs * run->bytes,
                   .initial_stride = sums_stride};
-  for (depth_block part = {0}; next_depth_block(d, &part); gemm.initial = gemm.out) {
+  for (depth_block part = {}; next_depth_block(d, &part); gemm.initial = gemm.out) {
     const bool is_last =
         part.segment + part.segments == d->segments && part.at + part.depth == d->depth;
     if (!has_pointers) point_at_inputs(run, block, part, scratch);
@@ -184,7 +184,7 @@ static void convolve_blocks(void *context, int64_t begin, int64_t end, int worke
     tg_output_block block = panel_block(c, d->is_panel_major ? task / bands : task % panels);
     block.pixel = (d->is_panel_major ? task % bands : task / panels) * d->block_pixels;
     block.pixels = tg_min(d->block_pixels, tg_output_pixels(c) - block.pixel);
-    tg_convolve_block(run, block, run->packed ? packed_panel(run, block) : NULL,
+    tg_convolve_block(run, block, run->packed ? packed_panel(run, block) : nullptr,
                       tg_scratch(run->frame, worker), block.pixel == last_pixel);
     last_pixel = block.pixel;
     tg_finish_block(run, worker, block);

@@ -163,7 +163,7 @@ static void multiply_positions(const tg_convolution_run *run, int64_t first, int
       gemm.ahead = gemm.panel + w->filter_stride * size;
       gemm.ahead_bytes = run->packed ? panel_bytes : 0;
       gemm.out = scratch + w->products + position * w->product_stride * size;
-      gemm.initial = block ? gemm.out : NULL;
+      gemm.initial = block ? gemm.out : nullptr;
       if (fetches) fetch_weights(run, input + w->block_inputs, output, position);
       if (w->fetches_images && !block && !output) look_ahead_in_images(run, first, position, &gemm);
       w->kernel->multiply(&gemm);
@@ -180,7 +180,7 @@ static void finish_pixels(const tg_convolution_run *run, int worker, tg_output_b
     tg_output_block part = block;
     part.pixel += done;
     part.pixels = tg_min(most, block.pixels - done);
-    tg_convolve_block(run, part, NULL, tg_scratch(run->frame, worker), false);
+    tg_convolve_block(run, part, nullptr, tg_scratch(run->frame, worker), false);
   }
   tg_finish_block(run, worker, block);
 }

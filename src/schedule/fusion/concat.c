@@ -31,7 +31,7 @@ void tg_meet_by_overlaying(tg_scheduler *s, tg_node *demand, const tg_op *op) {
   tg_node *index = tg_add_nest_node(
       s, nest,
       (tg_node){.kind = TG_NODE_INDEX, .dtype = TG_I64, .map = tg_share_map(s, nest, &position)});
-  tg_node *beneath = NULL;
+  tg_node *beneath = nullptr;
   int64_t begin = 0;
   for (int i = 0; i < op->operand_count; i++) {
     if (!tg_operand_type(op, i)->dims[dim]) continue;

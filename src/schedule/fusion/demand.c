@@ -21,7 +21,7 @@ void tg_meet_by_loading(tg_scheduler *s, tg_node *demand, const tg_view *view) {
 static tg_node *earlier_demand(const tg_value_state *state, const tg_index_map *map) {
   for (int i = state->demands.count - 1; i >= tg_max(0, state->demands.count - RECENT_DEMANDS); i--)
     if (state->demands.items[i]->map == map) return state->demands.items[i];
-  return NULL;
+  return nullptr;
 }
 
 tg_node *tg_demand(tg_scheduler *s, tg_fusion *nest, const tg_value *value, tg_index_map *map) {

@@ -49,7 +49,7 @@ static void append_copy(finisher *f, const tg_step *original, const tg_fusion *n
 
 /* The latest step whose product the nest loads, and which nothing else has read yet. */
 static const touch *latest_product(const finisher *f, const tg_fusion *nest, const tg_node **load) {
-  const touch *latest = NULL;
+  const touch *latest = nullptr;
   TG_EACH(node, nest->nodes) {
     if ((*node)->kind != TG_NODE_LOAD) continue;
     const touch *t = tg_map_get(&f->last_touch, &(*node)->buffer->id, sizeof(int));
@@ -93,7 +93,7 @@ static bool match_product(tg_fusion *nest, const tg_node *load, const tg_view *p
 
 /* Moves the step that makes one of the nest's inputs down, to have the nest as its epilogue. */
 static bool append_as_epilogue(finisher *f, tg_fusion *nest) {
-  const tg_node *load = NULL;
+  const tg_node *load = nullptr;
   const touch *producer = latest_product(f, nest, &load);
   int row, column;
   if (!producer || (load->is_frozen && !nest->is_frozen) ||
@@ -102,7 +102,7 @@ static bool append_as_epilogue(finisher *f, tg_fusion *nest) {
   tg_step *step = producer->step;
   step->finish = tg_match_finish(f->s, nest, load, column);
   tg_build_epilogue(f->s, step, nest, row, column);
-  f->steps.items[producer->index] = NULL;
+  f->steps.items[producer->index] = nullptr;
   append(f, step);
   return true;
 }
@@ -125,7 +125,7 @@ tg_steps tg_finish_nests(tg_scheduler *s, tg_steps steps) {
       finish_nest(&f, *step);
     else
       append(&f, *step);
-  tg_steps finished = {0};
+  tg_steps finished = {};
   TG_EACH(step, f.steps)
     if (*step) TG_PUSH(s->scope, finished, *step);
   return finished;

@@ -15,19 +15,19 @@ enum {
 /* Starts a nest that stores `to`, and gives the map to its indices. */
 static tg_fusion *add_nest(tg_scheduler *s, const tg_view *to, tg_index_map **identity) {
   tg_fusion *nest = TG_NEW(s->work, tg_fusion);
-  tg_index_map map = {0};
+  tg_index_map map = {};
   for (int d = 0; d < to->rank; d++) {
     if (to->dims[d] == 1) continue;
     map.axis[nest->loop_count] = (int8_t)d;
     map.step[nest->loop_count] = 1;
     nest->extents[nest->loop_count++] = to->dims[d];
   }
-  tg_view dense = tg_dense_view(NULL, to->dtype, tg_view_dims(to));
+  tg_view dense = tg_dense_view(nullptr, to->dtype, tg_view_dims(to));
   tg_index_map order = tg_address_map(&map, &dense), address = tg_address_map(&map, to);
   *identity = tg_share_map(s, nest, &map);
   nest->order = tg_share_map(s, nest, &order);
   nest->position = ++s->nest_position;
-  tg_output output = {NULL, to->buffer, tg_share_map(s, nest, &address)};
+  tg_output output = {nullptr, to->buffer, tg_share_map(s, nest, &address)};
   TG_PUSH(s->work, nest->outputs, output);
   tg_add_step(s, TG_STEP_NEST, nest);
   return nest;
@@ -37,7 +37,7 @@ void tg_write_value(tg_scheduler *s, const tg_view *to, const tg_value *value) {
   if (!tg_view_count(to)) return;
   tg_index_map *map;
   tg_fusion *nest = add_nest(s, to, &map);
-  if (!value->type->rank) map = tg_share_map(s, nest, &(tg_index_map){0});
+  if (!value->type->rank) map = tg_share_map(s, nest, &(tg_index_map){});
   tg_node *node = tg_demand(s, nest, value, map);
   nest->outputs.items[0].node = node;
 }
@@ -151,7 +151,7 @@ static bool can_store(const tg_value *value, const tg_value_state *state, const 
 }
 
 static tg_node *earliest_demand(const tg_value_state *state) {
-  tg_node *earliest = NULL;
+  tg_node *earliest = nullptr;
   TG_EACH(demand, state->demands)
     if (!earliest || (*demand)->nest->position < earliest->nest->position) earliest = *demand;
   return earliest;
@@ -169,7 +169,7 @@ static tg_node *demand_beside_operand(tg_scheduler *s, const tg_value *value) {
       return tg_add_nest_node(s, shared->nest,
                               (tg_node){.dtype = value->type->dtype, .map = shared->map});
   }
-  return NULL;
+  return nullptr;
 }
 
 static bool store_on_the_way(tg_scheduler *s, const tg_value *value) {
@@ -199,7 +199,7 @@ static void give_home_like_readers(tg_scheduler *s, const tg_value *value) {
     tg_give_home(s, value, ranks);
     return;
   }
-  tg_give_home(s, value, NULL);
+  tg_give_home(s, value, nullptr);
 }
 
 static void load_unmet_demands(tg_scheduler *s, const tg_value *value) {

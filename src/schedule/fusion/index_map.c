@@ -84,25 +84,25 @@ tg_index_map *tg_unflatten_map(tg_scheduler *s, tg_fusion *nest, const tg_index_
   const tg_index_map *flat = tg_share_map(s, nest, address); /* so that splits reach it */
   int64_t strides[TG_MAX_RANK];
   tg_dense_strides(dims, strides);
-  tg_index_map map = {0};
+  tg_index_map map = {};
   for (int l = 0; l < nest->loop_count; l++) {
     int64_t step = llabs(flat->step[l]);
     if (!step || nest->extents[l] == 1) continue;
     int axis = 0;
     while (axis < dims.count - 1 && (strides[axis] > step || dims.at[axis] == 1)) axis++;
-    if (step % strides[axis]) return NULL;
+    if (step % strides[axis]) return nullptr;
     int64_t span = strides[axis] * dims.at[axis];
     if (step * (nest->extents[l] - 1) < span) {
       map.axis[l] = (int8_t)axis;
       map.step[l] = flat->step[l] / strides[axis];
     } else if (span % step || span == step || nest->extents[l] % (span / step) ||
                !tg_split_loop(nest, l--, span / step)) {
-      return NULL;
+      return nullptr;
     }
   }
   for (int d = 0; d < dims.count; d++) {
     map.offset[d] = flat->offset[0] / strides[d] % dims.at[d];
-    if (!stays_in_range(nest, &map, d, dims.at[d])) return NULL;
+    if (!stays_in_range(nest, &map, d, dims.at[d])) return nullptr;
   }
   return tg_share_map(s, nest, &map);
 }
@@ -123,7 +123,7 @@ static void carry_axis(tg_index_map *carried, const tg_index_map *map, int d, in
 tg_index_map *tg_broadcast_map(tg_scheduler *s, tg_fusion *nest, tg_index_map *map,
                                const tg_type *result, const tg_type *operand) {
   if (tg_ints_equal(tg_dims(result), tg_dims(operand))) return map;
-  tg_index_map carried = {0};
+  tg_index_map carried = {};
   for (int d = 0; d < operand->rank; d++)
     carry_axis(&carried, map, d + result->rank - operand->rank, d, operand->dims[d] != 1, 0);
   return tg_share_map(s, nest, &carried);
@@ -132,13 +132,13 @@ tg_index_map *tg_broadcast_map(tg_scheduler *s, tg_fusion *nest, tg_index_map *m
 tg_index_map *tg_map_through_view(tg_scheduler *s, tg_fusion *nest, const tg_index_map *map,
                                   const tg_op *op) {
   const tg_type *result = tg_result_type(op), *operand = tg_operand_type(op, 0);
-  if (op->code == TG_OP_TTNN_BITCAST) return NULL;
+  if (op->code == TG_OP_TTNN_BITCAST) return nullptr;
   if (op->code == TG_OP_TTNN_RESHAPE) {
-    tg_view dense = tg_dense_view(NULL, result->dtype, tg_dims(result));
+    tg_view dense = tg_dense_view(nullptr, result->dtype, tg_dims(result));
     tg_index_map address = tg_address_map(map, &dense);
     return tg_unflatten_map(s, nest, &address, tg_dims(operand));
   }
-  tg_index_map carried = {0};
+  tg_index_map carried = {};
   for (int d = 0; d < result->rank; d++) {
     if (op->code == TG_OP_TTNN_PERMUTE)
       carry_axis(&carried, map, d, (int)tg_get_ints(op, TG_KEY_PERMUTATION).at[d], 1, 0);

@@ -113,7 +113,7 @@ static bool unflatten_table(tg_scheduler *s, tg_node *demand, const tg_value *ta
   int64_t dims[TG_MAX_RANK] = {table->type->dims[0]};
   for (int d = first; d < rank; d++) dims[d - first + 1] = source->type->dims[d];
   tg_ints shape = {dims, rank - first + 1};
-  tg_view flat = tg_dense_view(NULL, demand->dtype, tg_dims(table->type)),
+  tg_view flat = tg_dense_view(nullptr, demand->dtype, tg_dims(table->type)),
           whole = tg_operand_view(s, source);
   if (!tg_reshape_view(&whole, shape, view)) return false;
   tg_index_map address = tg_address_map(*column, &flat);

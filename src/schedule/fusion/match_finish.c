@@ -46,15 +46,15 @@ static const tg_node *peel_vector(const matcher *m, const tg_node *node, tg_opco
 /* The load that the node is an affine function of, if that is laid out as the product is. */
 static const tg_node *match_affine(const matcher *m, const tg_node *node, tg_affine_plan *plan,
                                    tg_affine *affine) {
-  *plan = (tg_affine_plan){0};
+  *plan = (tg_affine_plan){};
   node = peel_vector(m, unwidened(node), TG_OP_TTNN_ADD, &plan->shift);
   node = peel_vector(m, node, TG_OP_TTNN_MULTIPLY, &plan->scale);
   if (plan->scale.buffer && plan->shift.buffer && plan->scale.dtype != plan->shift.dtype)
-    return NULL;
+    return nullptr;
   affine->is_narrow = (plan->scale.buffer ? plan->scale : plan->shift).dtype == TG_BF16;
   const bool is_addend =
       node->kind == TG_NODE_LOAD && node->dtype == m->dtype && node->map == m->product->map;
-  return node == m->product || is_addend ? node : NULL;
+  return node == m->product || is_addend ? node : nullptr;
 }
 
 /* If the node applies `code` to a constant, notes that and gives its other input. */
@@ -101,7 +101,7 @@ const tg_finish_plan *tg_match_finish(tg_scheduler *s, const tg_fusion *nest,
   if (nest->outputs.count != 1 || output->address != product->map ||
       (product->dtype != node->dtype && product->dtype != TG_F32) ||
       (node->dtype != TG_F32 && node->dtype != TG_BF16) || column < 0)
-    return NULL;
+    return nullptr;
   tg_finish_plan plan = {.result = {.buffer = output->buffer, .dtype = node->dtype}};
   tg_finish *f = &plan.constants;
   /* Rounding keeps order, so it may follow a clamp that it came before. */
@@ -114,6 +114,6 @@ const tg_finish_plan *tg_match_finish(tg_scheduler *s, const tg_fusion *nest,
       (!f->has_high || (f->high != 0 && (f->has_low ? f->low : -INFINITY) < f->high));
   if (!has_plain_bounds ||
       !match_sum(&(matcher){nest, product, column, plan.result.dtype}, node, &plan))
-    return NULL;
+    return nullptr;
   return tg_duplicate(s->scope, &plan, 1, sizeof plan);
 }

@@ -71,7 +71,7 @@ static bool reads_tuples(const index_sum *sum, int components) {
 }
 
 void tg_absorb_index_arithmetic(tg_scheduler *s, tg_node *gather) {
-  index_sum sum = {0};
+  index_sum sum = {};
   if (!add_terms(&sum, gather->inputs[0])) return;
   double furthest = 0;
   for (int i = 0; i < sum.count; i++)

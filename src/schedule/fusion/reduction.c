@@ -52,7 +52,7 @@ bool tg_can_sweep_ignored(const tg_fusion *nest, const tg_index_map *map, int64_
 
 /* The operand's map, with index zero in the reduced dimensions. */
 static tg_index_map kept_map(const tg_index_map *map, const tg_op *op) {
-  tg_index_map kept = {0};
+  tg_index_map kept = {};
   tg_ints reduced = tg_get_ints(op, TG_KEY_DIM_ARG);
   for (int d = 0, from = 0; d < tg_operand_type(op, 0)->rank; d++) {
     if (tg_ints_contain(reduced, d)) {
@@ -98,7 +98,7 @@ static bool add_swept_loops(tg_scheduler *s, tg_fusion *nest, tg_ints dims) {
 /* Walks the reduced dimensions with the swept loops, both in row-major order, which is what lets
  * the reduction share values with the rest of the nest. */
 static tg_index_map *sweep_map(tg_scheduler *s, tg_fusion *nest, tg_ints dims) {
-  tg_index_map flat = {0};
+  tg_index_map flat = {};
   for (int l = 0; l < nest->loop_count; l++) {
     if (!(nest->swept & tg_loop_bit(l))) continue;
     flat.step[l] = 1;
@@ -135,8 +135,8 @@ static bool sweep(tg_scheduler *s, tg_node *demand, const tg_op *op, tg_ints dim
 static void unroll(tg_scheduler *s, tg_node *demand, const tg_op *op, tg_ints dims) {
   static const tg_opcode codes[] = {TG_OP_TTNN_ADD, TG_OP_TTNN_MULTIPLY, TG_OP_TTNN_MAXIMUM,
                                     TG_OP_TTNN_MINIMUM};
-  int64_t index[TG_MAX_RANK] = {0};
-  tg_node *total = NULL;
+  int64_t index[TG_MAX_RANK] = {};
+  tg_node *total = nullptr;
   do {
     tg_index_map map = kept_map(demand->map, op);
     for (int d = 0; d < dims.count; d++) map.offset[d] += index[d];

@@ -74,7 +74,7 @@ static tg_nest *build(tg_nest_builder *b, tg_step *step, const tg_buffer *produc
   b->clock = 1;
   nest->chain_kernels = TG_KERNELS(tg_chain_kernels);
   tg_lay_out_loops(b, product);
-  tg_add_access(b, (tg_access){0});
+  tg_add_access(b, (tg_access){});
   tg_add_access(b, (tg_access){.is_scratch = true});
   tg_emit_program(b);
   list_buffers(b, step);
@@ -93,7 +93,7 @@ static tg_nest *build(tg_nest_builder *b, tg_step *step, const tg_buffer *produc
 void tg_build_nest(tg_scheduler *s, tg_step *step, tg_fusion *fusion) {
   tg_nest_builder b = {.s = s, .fusion = fusion};
   tg_choose_tile_loops(&b);
-  step->detail = build(&b, step, NULL);
+  step->detail = build(&b, step, nullptr);
 }
 
 void tg_build_epilogue(tg_scheduler *s, tg_step *step, tg_fusion *fusion, int row, int column) {

@@ -8,7 +8,7 @@
 #include "schedule/fusion/fusion.h"
 
 /* Rows shorter than this leave much of a block idle. */
-#define TG_SHORT_ROW 96
+constexpr int TG_SHORT_ROW = 96;
 
 /* A tile of elements in memory. Strides count elements, and are zero where it does not vary. */
 typedef struct tg_place {

@@ -27,9 +27,9 @@ static void visit(chain *c, tg_lane *lane) {
   lane->visit = c->b->visit;
   lane->chain_uses = 0;
   lane->slot = 0;
-  lane->targets = NULL;
-  lane->mix = NULL;
-  lane->operand = (tg_place){0};
+  lane->targets = nullptr;
+  lane->mix = nullptr;
+  lane->operand = (tg_place){};
   c->has_wide_lanes |= tg_lane_bytes(lane->type) == 8;
   if (!is_computed_here(c, lane)) {
     if (lane->kind != TG_FROM_CONSTANT) TG_PUSH(c->b->s->work, c->read, lane);
@@ -44,7 +44,7 @@ static void visit(chain *c, tg_lane *lane) {
 
 static void survey(chain *c, tg_target *const *targets, int count) {
   c->b->visit++;
-  c->computed = c->read = (tg_lanes){0};
+  c->computed = c->read = (tg_lanes){};
   c->has_wide_lanes = false;
   for (int i = 0; i < count; i++)
     if (!targets[i]->stored_at) visit(c, targets[i]->lane);
@@ -131,7 +131,7 @@ static void add_targets_of(chain *c, tg_lane *lane) {
   for (tg_target *output = lane->outputs; output; output = output->next)
     if (tg_same_rate(output->rate, c->rate)) add_target(c, output);
   int uses_left = lane->uses - lane->chain_uses;
-  tg_place kept = {0};
+  tg_place kept = {};
   TG_EACH(target, c->targets) {
     if ((*target)->lane != lane) continue;
     uses_left -= (*target)->output || (*target)->fold;
@@ -153,13 +153,13 @@ static void add_targets_of(chain *c, tg_lane *lane) {
 /* A target that stages cannot write is written to scratch, and copied from there. */
 static void emit_stores(chain *c) {
   tg_nest_builder *b = c->b;
-  tg_targets written = {0};
+  tg_targets written = {};
   TG_EACH(target, c->targets) {
     tg_target *first_stop = *target;
     if (!first_stop->fold && !is_writable(c, first_stop->place)) {
       first_stop = tg_duplicate(b->s->work, *target, 1, sizeof **target);
       first_stop->place = tg_scratch_place(b, first_stop->place.dtype, c->rate.shape);
-      first_stop->output = NULL;
+      first_stop->output = nullptr;
     }
     TG_PUSH(b->s->work, written, first_stop);
   }

@@ -39,7 +39,7 @@ tg_lane *tg_lane_apply(tg_nest_builder *b, tg_lane_op op, tg_lane_type type, tg_
 
 tg_lane *tg_lane_bitwise(tg_nest_builder *b, tg_lane_op op, tg_lane *x, uint64_t bits) {
   tg_lane_type type = integers_of(bytes_of(x));
-  return tg_lane_apply(b, op, type, x, tg_lane_bits(b, type, bits), NULL);
+  return tg_lane_apply(b, op, type, x, tg_lane_bits(b, type, bits), nullptr);
 }
 
 static tg_lane *change(tg_nest_builder *b, tg_lane_op op, tg_lane_type from, tg_lane_type to,
@@ -58,7 +58,7 @@ tg_lane *tg_lane_wrap(tg_nest_builder *b, tg_lane *x, tg_dtype dtype) {
 tg_lane *tg_lane_round(tg_nest_builder *b, tg_lane *x, tg_dtype dtype) {
   if (dtype != TG_BF16 && dtype != TG_F16) return x;
   return tg_lane_apply(b, dtype == TG_BF16 ? TG_LANE_ROUND_BF16 : TG_LANE_ROUND_F16, TG_LANES_F32,
-                       x, NULL, NULL);
+                       x, nullptr, nullptr);
 }
 
 static tg_lane *resize_integer(tg_nest_builder *b, tg_lane *x, int bytes, bool is_signed) {
@@ -76,8 +76,8 @@ tg_lane *tg_lane_mask(tg_nest_builder *b, tg_lane *mask, int bytes) {
 static tg_lane *round_to_odd(tg_nest_builder *b, tg_lane *x) {
   uint64_t lost = (1ULL << 29) - 1;
   tg_lane *carry = tg_lane_bitwise(b, TG_LANE_ADD, tg_lane_bitwise(b, TG_LANE_AND, x, lost), lost);
-  return tg_lane_bitwise(b, TG_LANE_AND, tg_lane_apply(b, TG_LANE_OR, TG_LANES_I64, x, carry, NULL),
-                         ~lost);
+  return tg_lane_bitwise(b, TG_LANE_AND,
+                         tg_lane_apply(b, TG_LANE_OR, TG_LANES_I64, x, carry, nullptr), ~lost);
 }
 
 static tg_lane *float_to_float(tg_nest_builder *b, tg_lane *x, tg_dtype to) {
@@ -123,7 +123,8 @@ static bool holds_all_of(tg_dtype to, tg_dtype from) {
 tg_lane *tg_lane_convert(tg_nest_builder *b, tg_lane *x, tg_dtype from, tg_dtype to) {
   tg_lane_type source = tg_lane_type_of(from), result = tg_lane_type_of(to);
   if (from == to) return x;
-  if (to == TG_I1) return tg_lane_apply(b, TG_LANE_NE, source, x, tg_lane_bits(b, source, 0), NULL);
+  if (to == TG_I1)
+    return tg_lane_apply(b, TG_LANE_NE, source, x, tg_lane_bits(b, source, 0), nullptr);
   if (from == TG_I1) {
     uint64_t one = !tg_is_float(to) ? 1 : tg_encode_float(to == TG_F64 ? TG_F64 : TG_F32, 1);
     return tg_lane_bitwise(b, TG_LANE_AND, tg_lane_mask(b, x, tg_lane_bytes(result)), one);

@@ -104,7 +104,7 @@ static bool contracts(const tg_node *sum, int i, tg_lane *const *x) {
 
 static tg_lane *contracted(tg_nest_builder *b, const tg_node *sum, tg_lane *const *x) {
   /* A handful of elements gain no time by it, so they are rounded as the program says. */
-  if (tg_iterations(b->fusion, tg_live_loops(b->fusion)) < FEWEST_CONTRACTED) return NULL;
+  if (tg_iterations(b->fusion, tg_live_loops(b->fusion)) < FEWEST_CONTRACTED) return nullptr;
   for (int i = 0; i < 2; i++) {
     if (!contracts(sum, i, x)) continue;
     tg_lane_op op = sum->code == TG_OP_TTNN_ADD ? TG_LANE_MULTIPLY_ADD
@@ -113,7 +113,7 @@ static tg_lane *contracted(tg_nest_builder *b, const tg_node *sum, tg_lane *cons
     tg_lane *const *factors = x[i]->inputs;
     return tg_lane_apply(b, op, x[i]->op_type, factors[0], factors[factors[1] ? 1 : 0], x[1 - i]);
   }
-  return NULL;
+  return nullptr;
 }
 
 static bool add_up_to(const tg_lane *n, const tg_lane *m, uint64_t total) {
@@ -130,9 +130,9 @@ static tg_lane *rotation(tg_nest_builder *b, tg_lane *const *x) {
         left->inputs[0] == right->inputs[0] &&
         add_up_to(left->inputs[1], right->inputs[1], 8ULL * tg_lane_bytes(left->type)))
       return tg_lane_apply(b, TG_LANE_ROTATE, left->op_type, left->inputs[0], left->inputs[1],
-                           NULL);
+                           nullptr);
   }
-  return NULL;
+  return nullptr;
 }
 
 static tg_lane *plain(tg_nest_builder *b, const tg_node *node, tg_lane **x) {
@@ -147,11 +147,11 @@ static tg_lane *plain(tg_nest_builder *b, const tg_node *node, tg_lane **x) {
   tg_lane *merged = op == TG_LANE_OR ? rotation(b, x)
                     : tg_is_float(dtype) && (op == TG_LANE_ADD || op == TG_LANE_SUBTRACT)
                         ? contracted(b, node, x)
-                        : NULL;
+                        : nullptr;
   if (merged) return merged;
   if (op == TG_LANE_MULTIPLY && x[0] == x[1])
-    return tg_lane_wrap(b, tg_lane_apply(b, TG_LANE_SQUARE, type, x[0], NULL, NULL), dtype);
-  tg_lane *y = tg_lane_apply(b, op, type, x[0], x[1], NULL);
+    return tg_lane_wrap(b, tg_lane_apply(b, TG_LANE_SQUARE, type, x[0], nullptr, nullptr), dtype);
+  tg_lane *y = tg_lane_apply(b, op, type, x[0], x[1], nullptr);
   bool stays_in_range = op >= TG_LANE_MINIMUM && op <= TG_LANE_XOR;
   return stays_in_range ? y : tg_lane_wrap(b, y, node->dtype);
 }
@@ -170,31 +170,34 @@ static tg_lane *integer_op(tg_nest_builder *b, const tg_node *node, tg_lane **x)
   switch (node->code) {
   case TG_OP_TTNN_NEG: return tg_lane_bitwise(b, TG_LANE_SUBTRACT_FROM, x[0], 0);
   case TG_OP_TTNN_ABS:
-    return tg_is_signed(dtype) ? tg_lane_apply(b, TG_LANE_ABS, type, x[0], NULL, NULL) : x[0];
+    return tg_is_signed(dtype) ? tg_lane_apply(b, TG_LANE_ABS, type, x[0], nullptr, nullptr) : x[0];
   case TG_OP_TTNN_SIGN:
-    return tg_is_signed(dtype) ? NULL : tg_lane_bitwise(b, TG_LANE_MINIMUM_UNSIGNED, x[0], 1);
+    return tg_is_signed(dtype) ? nullptr : tg_lane_bitwise(b, TG_LANE_MINIMUM_UNSIGNED, x[0], 1);
   case TG_OP_TTNN_LOGICAL_NOT:
   case TG_OP_TTNN_BITWISE_NOT: return tg_lane_bitwise(b, TG_LANE_XOR, x[0], UINT64_MAX);
   case TG_OP_TTNN_LOGICAL_RIGHT_SHIFT:
-    return tg_lane_apply(b, TG_LANE_SHIFT_RIGHT, type, extended(b, x[0], dtype, false), x[1], NULL);
+    return tg_lane_apply(b, TG_LANE_SHIFT_RIGHT, type, extended(b, x[0], dtype, false), x[1],
+                         nullptr);
   case TG_OP_TTNN_BITWISE_RIGHT_SHIFT:
     return tg_lane_apply(b, TG_LANE_SHIFT_RIGHT_SIGNED, type, extended(b, x[0], dtype, true), x[1],
-                         NULL);
+                         nullptr);
   case TG_OP_POPCNT:
-    return tg_lane_apply(b, TG_LANE_POPCOUNT, type, extended(b, x[0], dtype, false), NULL, NULL);
+    return tg_lane_apply(b, TG_LANE_POPCOUNT, type, extended(b, x[0], dtype, false), nullptr,
+                         nullptr);
   case TG_OP_COUNT_LEADING_ZEROS: {
-    tg_lane *zeros =
-        tg_lane_apply(b, TG_LANE_LEADING_ZEROS, type, extended(b, x[0], dtype, false), NULL, NULL);
+    tg_lane *zeros = tg_lane_apply(b, TG_LANE_LEADING_ZEROS, type, extended(b, x[0], dtype, false),
+                                   nullptr, nullptr);
     return tg_lane_bitwise(b, TG_LANE_SUBTRACT, zeros,
                            8 * tg_lane_bytes(type) - tg_dtypes[dtype].bits);
   }
   case TG_OP_TTNN_FMOD: {
     tg_lane *quotient =
-        tg_lane_apply(b, plain_op(TG_OP_TTNN_DIVIDE, dtype), type, x[0], x[1], NULL);
+        tg_lane_apply(b, plain_op(TG_OP_TTNN_DIVIDE, dtype), type, x[0], x[1], nullptr);
     return tg_lane_apply(b, TG_LANE_SUBTRACT, type, x[0],
-                         tg_lane_apply(b, TG_LANE_MULTIPLY, type, quotient, x[1], NULL), NULL);
+                         tg_lane_apply(b, TG_LANE_MULTIPLY, type, quotient, x[1], nullptr),
+                         nullptr);
   }
-  default: return NULL;
+  default: return nullptr;
   }
 }
 
@@ -207,7 +210,7 @@ static tg_lane *select_lane(tg_nest_builder *b, const tg_node *node, tg_lane **x
 }
 
 static tg_lane *applied(tg_nest_builder *b, const tg_node *node) {
-  tg_lane *x[3] = {0};
+  tg_lane *x[3] = {};
   for (int i = 0; i < 3 && node->inputs[i]; i++)
     x[i] = jumps(node) ? rounded_input(b, node, i) : input(b, node, i);
   tg_dtype from = node->inputs[0]->dtype;

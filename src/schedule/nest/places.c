@@ -13,7 +13,7 @@ void tg_emit_instruction(tg_nest_builder *b, tg_rate rate, tg_instruction instru
 
 int tg_add_access(tg_nest_builder *b, tg_access access) {
   TG_PUSH(b->s->scope, b->nest->accesses, access);
-  TG_PUSH(b->s->work, b->uses, (tg_access_use){0});
+  TG_PUSH(b->s->work, b->uses, (tg_access_use){});
   return b->nest->accesses.count - 1;
 }
 
@@ -25,7 +25,7 @@ tg_place tg_memory_place(tg_nest_builder *b, const tg_buffer *buffer, tg_dtype d
     strides[l] = tg_step_along(address, b->fused_loop[l]) * bytes;
   bool moves = tg_moving_loops(b->fusion, address);
   tg_access access = {
-      .buffer = buffer, .offset = address->offset[0] * bytes, .strides = moves ? strides : NULL};
+      .buffer = buffer, .offset = address->offset[0] * bytes, .strides = moves ? strides : nullptr};
   tg_tile_strides in_tile = {b->rows > 1 ? tg_step_along(address, b->row) : 0,
                              tg_step_along(address, b->column)};
   return (tg_place){tg_add_access(b, access), dtype, in_tile};

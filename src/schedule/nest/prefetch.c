@@ -20,7 +20,7 @@ static int64_t cost_of(const tg_chain *chain) {
 }
 
 static tg_instruction *busiest_chain(const tg_nest *nest, int shape, int *instructions) {
-  tg_instruction *busiest = NULL;
+  tg_instruction *busiest = nullptr;
   TG_EACH(pass, nest->passes)
     TG_EACH(i, pass->instructions) {
       if (i->shape != shape || pass->is_sweep != (nest->swept_tiles > 1)) continue;

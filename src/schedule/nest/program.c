@@ -66,7 +66,7 @@ static tg_place emit_gather(tg_nest_builder *b, tg_lane *lane) {
   }
   tg_note_read(b, indices);
   b->uses.items[table.access].is_table = true;
-  if (node->components > 1) b->uses.items[indices.access].address = NULL;
+  if (node->components > 1) b->uses.items[indices.access].address = nullptr;
   tg_emit_instruction(b, tg_rate_of(b, lane),
                       (tg_instruction){.kind = TG_RUN_GATHER,
                                        .to = result.access,
@@ -79,7 +79,7 @@ static tg_place emit_gather(tg_nest_builder *b, tg_lane *lane) {
 static tg_place emit_overlay(tg_nest_builder *b, const tg_lane *lane, tg_place tile) {
   tg_rate rate = tg_rate_of(b, lane);
   if (lane->inputs[2]) emit_overlay(b, lane->inputs[2], tile);
-  tg_place index = tg_memory_place(b, NULL, TG_I8, lane->inputs[1]->address);
+  tg_place index = tg_memory_place(b, nullptr, TG_I8, lane->inputs[1]->address);
   tg_instruction copy =
       tg_copy_instruction(b, rate.shape, tile, tg_locate_lane(b, lane->inputs[0]));
   copy.kind = TG_RUN_OVERLAY;
@@ -219,7 +219,7 @@ static void emit_outputs(tg_nest_builder *b) {
       move_to_output(b, *target);
   TG_EACH(first, b->outputs) {
     if (!is_due(b, *first)) continue;
-    tg_targets group = {0};
+    tg_targets group = {};
     TG_EACH(target, b->outputs)
       if (is_due(b, *target) && tg_same_rate((*target)->rate, (*first)->rate))
         TG_PUSH(b->s->work, group, *target);

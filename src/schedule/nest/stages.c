@@ -147,7 +147,7 @@ static bool is_ready(const tg_lane *lane) {
 
 static void spill(assembler *a, tg_lane *lane) {
   lane->slot = a->free_slots.count ? a->free_slots.items[--a->free_slots.count] : ++a->slot_count;
-  add_stage(a, TG_LANE_SPILL, TG_LANES_I32, slot_operand(a, lane), (operand){0});
+  add_stage(a, TG_LANE_SPILL, TG_LANES_I32, slot_operand(a, lane), (operand){});
 }
 
 static void release(assembler *a, tg_lane *lane) {
@@ -166,10 +166,10 @@ static void store_targets(assembler *a, tg_lane *lane) {
     }
     a->b->nest->streams_results |= op == TG_LANE_STORE_STREAMING;
     add_stage(a, op, t->fold ? tg_lane_type_of(t->place.dtype) : bits_of(lane),
-              stream_operand(a, t->place, tg_bytes_of(t->place.dtype), false), (operand){0});
+              stream_operand(a, t->place, tg_bytes_of(t->place.dtype), false), (operand){});
     t->stored_at = ++a->b->clock;
   }
-  lane->targets = NULL;
+  lane->targets = nullptr;
 }
 
 /* The input to have in the accumulator: one that must be computed anyway, if it can be. */
@@ -237,9 +237,9 @@ static void compute(assembler *a, tg_lane *lane) {
       compute_mix(a, lane, lane->inputs[i]);
       return;
     }
-  operand operands[2] = {0};
+  operand operands[2] = {};
   if (lane->op == TG_LANE_COUNT) {
-    operands[0] = stream_operand(a, tg_memory_place(a->b, NULL, TG_I8, lane->address), 1, false);
+    operands[0] = stream_operand(a, tg_memory_place(a->b, nullptr, TG_I8, lane->address), 1, false);
     add_stage(a, lane->op, lane->op_type, operands[0], operands[1]);
     return;
   }
@@ -267,7 +267,7 @@ static void hold(assembler *a, tg_lane *lane) {
     compute(a, lane);
   else if (a->held != lane)
     add_stage(a, is_ready(lane) ? TG_LANE_LOAD : load_op(lane->operand.dtype), bits_of(lane),
-              operand_of(a, lane), (operand){0});
+              operand_of(a, lane), (operand){});
   a->held = lane;
   store_targets(a, lane);
   if (is_new && lane->chain_uses > 1) spill(a, lane);
@@ -288,7 +288,7 @@ tg_chain tg_order_stages(tg_nest_builder *b, tg_lanes computed, tg_targets targe
     if (!(*target)->stored_at) hold(&a, (*target)->lane);
   int block = b->nest->chain_kernels->block_bytes / (has_wide_lanes ? 8 : 4);
   add_stage(&a, TG_LANE_END, TG_LANES_I32, (operand){.at = {a.stages.count, block, 0}},
-            (operand){0});
+            (operand){});
 
   b->most_slots = tg_max(b->most_slots, a.slot_count);
   b->most_streams = tg_max(b->most_streams, a.streams.count);

@@ -67,7 +67,7 @@ static extent *find_free(const arena *a, int64_t bytes) {
     for (int tries = 0; e && tries < MOST_TRIES_IN_A_BIN; tries++, e = e->older)
       if (e->bytes >= bytes) return e;
   }
-  return a->top->is_free ? a->top : NULL;
+  return a->top->is_free ? a->top : nullptr;
 }
 
 static extent *take(arena *a, int64_t bytes) {
@@ -111,7 +111,7 @@ int64_t tg_lay_out_arena(tg_placement *p, tg_interval steps) {
     if ((*buffer)->bytes) TG_PUSH(p->temporary, born[life.first - steps.first], *buffer);
   }
 
-  extent floor = {0};
+  extent floor = {};
   arena a = {.scope = p->temporary, .top = &floor};
   for (int at = 0; at < step_count; at++) {
     TG_EACH(buffer, born[at]) {

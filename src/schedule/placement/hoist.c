@@ -79,7 +79,7 @@ static void hoist(hoister *h, tg_steps *steps, tg_steps *into) {
 }
 
 static void hoist_out_of_loops(hoister *h, tg_steps *steps) {
-  tg_steps all = {0};
+  tg_steps all = {};
   TG_EACH(step, *steps) {
     TG_EACH_NESTED(nested, *step) hoist_out_of_loops(h, nested);
     if ((*step)->kind == TG_STEP_LOOP) {

@@ -240,8 +240,8 @@ void tg_merge_buffers(tg_placement *p) {
     if (parameters[i].aliased_result >= 0)
       m.partners[plan->results.items[parameters[i].aliased_result]->id] = plan->arguments.items[i];
 
-  merge_in_list(&m, &plan->frozen_steps, NULL);
-  merge_in_list(&m, &plan->steps, NULL);
+  merge_in_list(&m, &plan->frozen_steps, nullptr);
+  merge_in_list(&m, &plan->steps, nullptr);
   for (int i = 0; i < plan->arguments.count; i++) {
     int result = parameters[i].aliased_result;
     if (result >= 0 && !may_share(&m, plan->arguments.items[i], plan->results.items[result]))

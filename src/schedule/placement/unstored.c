@@ -118,7 +118,7 @@ void tg_drop_unstored_products(tg_placement *p, tg_steps *steps) {
   TG_EACH(step, *steps) {
     TG_EACH_NESTED(nested, *step) tg_drop_unstored_products(p, nested);
     skip_wide_product(p, *step);
-    const tg_step *before = kept ? steps->items[kept - 1] : NULL;
+    const tg_step *before = kept ? steps->items[kept - 1] : nullptr;
     if (before && (absorb_expansion(p, before, *step) || absorb_window(p, before, *step))) kept--;
     steps->items[kept++] = *step;
   }

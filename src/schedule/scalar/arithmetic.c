@@ -212,7 +212,7 @@ void tg_translate_elementwise(tg_translator *t, const tg_op *op) {
   for (int k = 0; k < operands.count; k++) inputs[k] = tg_cells_of(t, operands.items[k]);
   tg_cell *cells = tg_put_in_cells(t, op->results[0]);
   for (int64_t i = 0; i < tg_element_count(tg_result_type(op)); i++) {
-    tg_cell x[3] = {0};
+    tg_cell x[3] = {};
     for (int k = 0; k < operands.count; k++)
       x[k] = inputs[k][broadcast_index(operands.items[k]->type, tg_result_type(op), i)];
     cells[i] = element_of(t, op, product, x);
@@ -232,7 +232,7 @@ void tg_translate_reduction(tg_translator *t, const tg_op *op) {
   const tg_type reduced = {.rank = type->rank, .dims = kept};
   const tg_cell *from = tg_cells_of(t, op->operands[0]);
   tg_cell *cells = tg_put_in_cells(t, op->results[0]);
-  bool has_begun[TG_MOST_CELLS_A_VALUE] = {0};
+  bool has_begun[TG_MOST_CELLS_A_VALUE] = {};
   for (int64_t i = 0; i < tg_element_count(type); i++) {
     int64_t at = broadcast_index(&reduced, type, i);
     /* A sum starts from +0, so that it is never -0. */

@@ -2,7 +2,9 @@
 
 enum { MOST_INSTRUCTIONS = 8192, MOST_CELLS = 16384 };
 
-void tg_give_up(tg_translator *t) { tg_raise(t->scope, TG_UNSUPPORTED, NULL, "not a scalar loop"); }
+void tg_give_up(tg_translator *t) {
+  tg_raise(t->scope, TG_UNSUPPORTED, nullptr, "not a scalar loop");
+}
 
 tg_cell tg_new_cell(tg_translator *t) {
   if (t->cells.count == MOST_CELLS) tg_give_up(t);
@@ -74,8 +76,9 @@ tg_cell *tg_put_in_cells(tg_translator *t, const tg_value *value) {
 }
 
 void tg_put_in_memory(tg_translator *t, const tg_value *value, tg_memory *memory) {
-  *tg_place_of(t, value) = (tg_scalar_place){
-      NULL, memory, memory->version, tg_dense_view(NULL, value->type->dtype, tg_dims(value->type))};
+  *tg_place_of(t, value) =
+      (tg_scalar_place){nullptr, memory, memory->version,
+                        tg_dense_view(nullptr, value->type->dtype, tg_dims(value->type))};
 }
 
 tg_memory *tg_memory_of(tg_translator *t, const tg_value *value) {

@@ -104,7 +104,7 @@ static tg_memory *whole_memory_of(tg_translator *t, const tg_value *value) {
   tg_memory *memory = tg_memory_of(t, value);
   bool is_whole = memory && memory->result && tg_is_dense(&tg_place_of(t, value)->view) &&
                   tg_element_count(value->type) == tg_element_count(memory->result->type);
-  return is_whole ? memory : NULL;
+  return is_whole ? memory : nullptr;
 }
 
 /* Gives an op's result a place that `value` can be handed to: its memory, or new cells. */
@@ -119,11 +119,11 @@ static void make_room(tg_translator *t, const tg_value *result, const tg_value *
 }
 
 static void hand_over(tg_translator *t, const tg_op *op, tg_value *const *values, int first) {
-  moves list = {0};
+  moves list = {};
   for (int k = 0; k < op->result_count; k++) {
     const tg_scalar_place *place = tg_place_of(t, op->results[k]);
     if (place->memory && place->memory != whole_memory_of(t, values[k])) tg_give_up(t);
-    const tg_cell *from = place->memory ? NULL : tg_cells_of(t, values[k]);
+    const tg_cell *from = place->memory ? nullptr : tg_cells_of(t, values[k]);
     for (int64_t i = 0; from && i < tg_element_count(values[k]->type); i++)
       TG_PUSH(t->scope, list, (move){place->cells[i], from[i]});
   }

@@ -28,7 +28,7 @@ static void take_in(tg_translator *t, const tg_value *value) {
     tg_translate_source(t, value->op);
     return;
   }
-  tg_put_in_memory(t, value, add_memory(t, value, NULL));
+  tg_put_in_memory(t, value, add_memory(t, value, nullptr));
   if (is_small(value)) *place = (tg_scalar_place){.cells = tg_cells_of(t, value)};
 }
 
@@ -45,7 +45,7 @@ static tg_value *take_in_carried(tg_translator *t, const tg_op *op, int k) {
   return stand_in;
 }
 
-static void translate(TG_UNUSED tg_scope *scope, void *context) {
+static void translate(tg_scope *, void *context) {
   attempt *a = context;
   tg_translator *t = &a->t;
   tg_op op = *a->op;
@@ -62,7 +62,7 @@ static void translate(TG_UNUSED tg_scope *scope, void *context) {
   for (int k = 0; k < op.result_count; k++) {
     const tg_value *result = op.results[k];
     if (!is_small(result) || !tg_is_needed(t->s, result)) continue;
-    tg_cell address = add_memory(t, NULL, result)->address;
+    tg_cell address = add_memory(t, nullptr, result)->address;
     const tg_cell *cells = tg_cells_of(t, result);
     for (int64_t i = 0; i < tg_element_count(result->type); i++)
       tg_store_cell(t, result->type->dtype, address, i, cells[i]);

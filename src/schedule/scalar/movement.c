@@ -1,7 +1,7 @@
 #include "schedule/scalar/translator.h"
 
 static tg_view dense_view_of(const tg_value *value) {
-  return tg_dense_view(NULL, value->type->dtype, tg_dims(value->type));
+  return tg_dense_view(nullptr, value->type->dtype, tg_dims(value->type));
 }
 
 void tg_translate_source(tg_translator *t, const tg_op *op) {

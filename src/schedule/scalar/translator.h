@@ -37,7 +37,7 @@ typedef struct tg_translator {
 } tg_translator;
 
 /* cells.c */
-_Noreturn void tg_give_up(tg_translator *t);
+[[noreturn]] void tg_give_up(tg_translator *t);
 tg_cell tg_new_cell(tg_translator *t);
 tg_cell tg_constant_cell(tg_translator *t, uint64_t bits);
 /* Returns the instruction's number. */

@@ -69,7 +69,7 @@ bool tg_decompose_batch_norm(tg_builder *b, const tg_op *op, tg_value **results)
   if (op->code != TG_OP_BATCH_NORM_INFERENCE && op->code != TG_OP_BATCH_NORM_TRAINING &&
       op->code != TG_OP_BATCH_NORM_GRAD)
     return false;
-  tg_value *operands[5] = {0};
+  tg_value *operands[5] = {};
   for (int i = 0; i < op->operand_count; i++) operands[i] = widened(b, op->operands[i]);
   batch_norm n = {b, operands[0], tg_get_int(op, TG_KEY_FEATURE_INDEX),
                   tg_get_real(op, TG_KEY_EPSILON)};

@@ -75,7 +75,7 @@ static tg_value *reduce_precision(tg_builder *b, tg_value *x, int64_t exponent_b
 }
 
 tg_value *tg_decompose_bit_op(tg_builder *b, const tg_op *op) {
-  if (!op->operand_count || !tg_is_computable(tg_operand_type(op, 0)->dtype)) return NULL;
+  if (!op->operand_count || !tg_is_computable(tg_operand_type(op, 0)->dtype)) return nullptr;
   tg_value *x = op->operands[0];
   switch (op->code) {
   case TG_OP_CHLO_MULHI: return high_product(b, x, op->operands[1]);
@@ -83,6 +83,6 @@ tg_value *tg_decompose_bit_op(tg_builder *b, const tg_op *op) {
   case TG_OP_REDUCE_PRECISION:
     return reduce_precision(b, x, tg_get_int(op, TG_KEY_EXPONENT_BITS),
                             tg_get_int(op, TG_KEY_MANTISSA_BITS));
-  default: return NULL;
+  default: return nullptr;
   }
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* From here on x * x + 1 is x * x in f64, and x * x still fits in f32. */
-#define LARGE 0x1p60
+constexpr double LARGE = 0x1p60;
 
 static tg_value *root(tg_builder *b, tg_value *x) { return tg_emit_unary(b, TG_OP_SQRT, x); }
 
@@ -84,7 +84,7 @@ static formula *const formulas[TG_OP_COUNT] = {
 };
 
 tg_value *tg_decompose_function(tg_builder *b, const tg_op *op) {
-  if (op->operand_count != 1 || !tg_is_computable(tg_operand_type(op, 0)->dtype)) return NULL;
+  if (op->operand_count != 1 || !tg_is_computable(tg_operand_type(op, 0)->dtype)) return nullptr;
   tg_value *x = op->operands[0];
   switch (op->code) {
   case TG_OP_CHLO_SQUARE: return multiply(b, x, x);
@@ -95,7 +95,7 @@ tg_value *tg_decompose_function(tg_builder *b, const tg_op *op) {
   case TG_OP_REAL: return x;
   case TG_OP_IMAG: return number(b, x, 0);
   default:
-    if (!formulas[op->code]) return NULL;
+    if (!formulas[op->code]) return nullptr;
     return tg_emit_convert(b, formulas[op->code](b, widened(b, x)), x->type->dtype);
   }
 }

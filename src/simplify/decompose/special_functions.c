@@ -48,7 +48,7 @@ static const double double_far_tail[] = {
 tg_value *tg_emit_erf_inv(tg_builder *b, tg_value *x) {
   tg_value *gap = multiply(b, one_minus(b, x), plus(b, x, 1));
   tg_value *w = tg_emit_unary(b, TG_OP_NEGATE, tg_emit_unary(b, TG_OP_LOG, gap));
-  tg_value *root = tg_emit_unary(b, TG_OP_SQRT, w), *ratio = NULL;
+  tg_value *root = tg_emit_unary(b, TG_OP_SQRT, w), *ratio = nullptr;
   /* Rounding may leave w just under 0 and its root NaN, so the centre is the default. */
   if (x->type->dtype == TG_F32) {
     tg_value *tail = POLYNOMIAL(b, plus(b, root, -3), single_tail);
@@ -66,7 +66,7 @@ tg_value *tg_emit_erf_inv(tg_builder *b, tg_value *x) {
 
 /* Both gamma functions step their argument up by SHIFT, where Stirling's series has converged. The
  * steps cancel against the series near the functions' zeros, so they run in f64. */
-#define SHIFT 10
+constexpr int SHIFT = 10;
 
 /* B(2k) / (2k (2k - 1)) and B(2k) / 2k, for the Bernoulli numbers B. */
 static const double lgamma_series[] = {1. / 156,  -691. / 360360, 1. / 1188, -1. / 1680,

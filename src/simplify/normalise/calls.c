@@ -10,7 +10,7 @@ typedef struct extent {
   int depth;
 } extent;
 
-#define MAX_VALUES (8LL * TG_MAX_OPS)
+constexpr long long MAX_VALUES = 8LL * TG_MAX_OPS;
 
 typedef struct callee {
   const tg_function *function;
@@ -21,13 +21,13 @@ typedef struct callee {
 static callee *find_callee(const tg_normaliser *n, const tg_op *op) {
   bool calls =
       op->code == TG_OP_CALL || op->code == TG_OP_COMPOSITE || op->code == TG_OP_CUSTOM_CALL;
-  const char *name = calls ? tg_get_string(op, TG_KEY_CALLEE) : NULL;
-  return name ? tg_map_get(&n->callees, name, strlen(name)) : NULL;
+  const char *name = calls ? tg_get_string(op, TG_KEY_CALLEE) : nullptr;
+  return name ? tg_map_get(&n->callees, name, strlen(name)) : nullptr;
 }
 
 const tg_function *tg_callee_of(const tg_normaliser *n, const tg_op *op) {
   const callee *found = find_callee(n, op);
-  return found ? found->function : NULL;
+  return found ? found->function : nullptr;
 }
 
 static void check_depth(tg_normaliser *n, const tg_op *op, int depth) {

@@ -45,7 +45,7 @@ bool tg_replace_with_chlo(tg_normaliser *n, const tg_op *op, const char *name) {
 static tg_value *keep_front(tg_builder *b, tg_value *x, int64_t dim, int64_t count,
                             const tg_type *declared) {
   int rank = x->type->rank;
-  int64_t starts[TG_MAX_RANK] = {0}, limits[TG_MAX_RANK], strides[TG_MAX_RANK];
+  int64_t starts[TG_MAX_RANK] = {}, limits[TG_MAX_RANK], strides[TG_MAX_RANK];
   for (int d = 0; d < rank; d++) {
     limits[d] = d == dim ? count : x->type->dims[d];
     strides[d] = 1;

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MAX_SIZE_OPERANDS 5
+constexpr int MAX_SIZE_OPERANDS = 5;
 
 /* The op's last operands give the attributes `keys`, or else the shape of its last result. */
 typedef struct static_form {
@@ -21,15 +21,15 @@ static const static_form forms[] = {
     {.from = TG_OP_DYNAMIC_IOTA, .to = TG_OP_IOTA},
     {.from = TG_OP_DYNAMIC_RESHAPE, .to = TG_OP_RESHAPE},
     {.from = TG_OP_DYNAMIC_BROADCAST_IN_DIM, .to = TG_OP_BROADCAST_IN_DIM},
-    {TG_OP_DYNAMIC_GATHER, NULL, TG_OP_GATHER, 1, {TG_KEY_SLICE_SIZES}},
-    {TG_OP_DYNAMIC_CONV, NULL, TG_OP_CONVOLUTION, 1, {TG_KEY_PADDING}},
+    {TG_OP_DYNAMIC_GATHER, nullptr, TG_OP_GATHER, 1, {TG_KEY_SLICE_SIZES}},
+    {TG_OP_DYNAMIC_CONV, nullptr, TG_OP_CONVOLUTION, 1, {TG_KEY_PADDING}},
     {TG_OP_DYNAMIC_PAD,
-     NULL,
+     nullptr,
      TG_OP_PAD,
      3,
      {TG_KEY_EDGE_PADDING_LOW, TG_KEY_EDGE_PADDING_HIGH, TG_KEY_INTERIOR_PADDING}},
     {TG_OP_REAL_DYNAMIC_SLICE,
-     NULL,
+     nullptr,
      TG_OP_SLICE,
      3,
      {TG_KEY_START_INDICES, TG_KEY_LIMIT_INDICES, TG_KEY_STRIDES}},
@@ -48,7 +48,7 @@ static const static_form *find_form(const tg_op *op) {
     if (forms[i].from == op->code &&
         (!forms[i].target || !strcmp(forms[i].target, tg_get_string(op, TG_KEY_CALL_TARGET_NAME))))
       return &forms[i];
-  return NULL;
+  return nullptr;
 }
 
 static void set_shape(tg_scope *scope, const tg_op *op, tg_value *result, tg_ints dims) {
@@ -94,11 +94,11 @@ static bool slice_from_run_time_start(tg_normaliser *n, const tg_op *op) {
     sizes = tg_evaluate_sizes(n, sum, sum->operands[0] == op->operands[1]);
   else if (!tg_is_static(tg_result_type(op)))
     return false;
-  tg_values operands = {0};
+  tg_values operands = {};
   TG_PUSH(b->scope, operands, tg_mapped(r, op->operands[0]));
   for (int d = 0; d < sizes.count; d++) {
     tg_value *start = tg_emit_slice(b, starts, TG_INTS(d), TG_INTS(d + 1), TG_INTS(1));
-    TG_PUSH(b->scope, operands, tg_emit_reshape(b, start, (tg_ints){0}));
+    TG_PUSH(b->scope, operands, tg_emit_reshape(b, start, (tg_ints){}));
   }
   tg_value *slice = tg_emit(b, TG_OP_DYNAMIC_SLICE, tg_result_type(op), operands);
   tg_set_ints(b, slice->op, TG_KEY_SLICE_SIZES, sizes);
@@ -144,7 +144,7 @@ static bool enforce_assertion(tg_normaliser *n, const tg_op *op) {
   if (holds && !tg_load_bits(TG_I1, holds, 0))
     tg_raise(n->rewriter.builder.scope, TG_BAD_ARGUMENT, op->location, "%s",
              assertion_message(n, op));
-  return holds != NULL;
+  return holds != nullptr;
 }
 
 bool tg_replace_dynamic_op(tg_normaliser *n, const tg_op *op) {

@@ -5,7 +5,7 @@
 #include "simplify/simplify.h"
 
 static void note_quantized(tg_normaliser *n, tg_types types) {
-  TG_EACH(type, types) n->has_quantized |= (*type)->quantization != NULL;
+  TG_EACH(type, types) n->has_quantized |= (*type)->quantization != nullptr;
 }
 
 static void note_dynamic(tg_normaliser *n, tg_values values) {
@@ -90,7 +90,7 @@ static bool use_plain_types(tg_rewriter *r, const tg_op *op) {
   tg_value *plain = tg_emit_in_plain_types(&r->builder, op, tg_mapped_values(r, tg_operands(op)),
                                            tg_result_type(op)->dtype);
   if (plain) tg_map_value(r, op->results[0], plain);
-  return plain != NULL;
+  return plain != nullptr;
 }
 
 static bool normalise_op(tg_rewriter *r, const tg_op *op) {
@@ -145,7 +145,7 @@ static bool normalise_op(tg_rewriter *r, const tg_op *op) {
 static tg_parameter *flatten_parameters(tg_scope *scope, const tg_function *entry) {
   bool returns_tuples = false;
   TG_EACH(result, entry->body->results) returns_tuples |= (*result)->type->kind == TG_TYPE_TUPLE;
-  TG_LIST(tg_parameter) flat = {0};
+  TG_LIST(tg_parameter) flat = {};
   for (int i = 0; i < entry->body->arguments.count; i++) {
     tg_value *argument = entry->body->arguments.items[i];
     tg_parameter parameter = entry->parameters[i];

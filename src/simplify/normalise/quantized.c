@@ -109,7 +109,7 @@ static void use_stored_types(tg_scope *scope, tg_block *block) {
 }
 
 tg_module *tg_remove_quantization(tg_scope *scope, const tg_module *module) {
-  tg_module *plain = tg_rewrite(scope, module, dequantize_op, NULL);
+  tg_module *plain = tg_rewrite(scope, module, dequantize_op, nullptr);
   TG_EACH(function, plain->functions) use_stored_types(scope, (*function)->body);
   return plain;
 }

@@ -2,7 +2,7 @@
 #include "simplify/evaluate.h"
 #include "simplify/normalise/normaliser.h"
 
-#define MAX_ELEMENTS 1024
+constexpr int MAX_ELEMENTS = 1024;
 
 static void **data_slot(tg_normaliser *n, const tg_value *value) {
   return tg_map_slot(n->rewriter.builder.scope, &n->evaluated, &value->id, sizeof value->id);
@@ -28,7 +28,7 @@ static void evaluate(tg_normaliser *n, const tg_op *op, tg_values needed) {
 /* Keeps a stack of its own, as a chain of ops may be longer than the thread's. */
 const void *tg_evaluate_now(tg_normaliser *n, tg_value *value) {
   tg_scope *scope = n->rewriter.builder.scope;
-  tg_values pending = {0};
+  tg_values pending = {};
   TG_PUSH(scope, pending, value);
   while (pending.count) {
     const tg_value *next = pending.items[pending.count - 1];
@@ -36,7 +36,7 @@ const void *tg_evaluate_now(tg_normaliser *n, tg_value *value) {
       pending.count--;
       continue;
     }
-    if (!is_computable_now(next->op)) return NULL;
+    if (!is_computable_now(next->op)) return nullptr;
     tg_values needed = tg_inputs_of(scope, next->op);
     int waiting = pending.count;
     TG_EACH(input, needed)
@@ -50,7 +50,7 @@ tg_ints tg_evaluate_sizes(tg_normaliser *n, const tg_op *op, int operand) {
   tg_scope *scope = n->rewriter.builder.scope;
   tg_value *value = tg_mapped(&n->rewriter, op->operands[operand]);
   bool holds_sizes = value->type->kind == TG_TYPE_TENSOR && tg_is_integer(value->type->dtype);
-  const void *data = holds_sizes ? tg_evaluate_now(n, value) : NULL;
+  const void *data = holds_sizes ? tg_evaluate_now(n, value) : nullptr;
   if (!data)
     tg_raise(
         scope, TG_UNSUPPORTED, op->location,

@@ -22,7 +22,7 @@ tg_values tg_flatten_values(tg_scope *scope, tg_values values) {
   bool is_flat = true;
   TG_EACH(value, values) is_flat &= (*value)->type->kind != TG_TYPE_TUPLE;
   if (is_flat) return values;
-  tg_values leaves = {0};
+  tg_values leaves = {};
   append_leaves(scope, &leaves, values);
   return leaves;
 }
@@ -41,7 +41,7 @@ tg_types tg_flatten_types(tg_scope *scope, tg_values values) {
 static tg_value *take_leaves(tg_scope *scope, const tg_type *type, tg_value *const *leaves,
                              int *taken) {
   if (type->kind != TG_TYPE_TUPLE) return leaves[(*taken)++];
-  tg_values members = {0};
+  tg_values members = {};
   for (int i = 0; i < type->member_count; i++) {
     tg_value *member = take_leaves(scope, type->members[i], leaves, taken);
     TG_PUSH(scope, members, member);

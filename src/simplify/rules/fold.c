@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-#define MAX_ELEMENTS 1024
+constexpr int MAX_ELEMENTS = 1024;
 /* Past this, a broadcast is better left for the scheduler to see through. */
-#define MAX_BROADCAST_ELEMENTS 16
+constexpr int MAX_BROADCAST_ELEMENTS = 16;
 
 const void *tg_splat_of(const tg_value *value) {
   const tg_tensor *constant = tg_constant_of(value);
   return constant && (constant->is_splat || tg_element_count(value->type) == 1) ? constant->data
-                                                                                : NULL;
+                                                                                : nullptr;
 }
 
 /* The ops whose work is bounded by the sizes of their operands and results. */
@@ -53,7 +53,7 @@ static tg_value *fold_splats(tg_builder *b, const tg_op *op) {
   tg_value values[MAX_OPERANDS + 1], *pointers[MAX_OPERANDS + 1];
   tg_tensor inputs[MAX_OPERANDS];
   for (int i = 0; i < op->operand_count; i++)
-    if (!tg_splat_of(op->operands[i])) return NULL;
+    if (!tg_splat_of(op->operands[i])) return nullptr;
   for (int i = 0; i <= op->operand_count; i++) {
     const tg_value *real = i < op->operand_count ? op->operands[i] : op->results[0];
     values[i] = *real;
@@ -70,12 +70,12 @@ static tg_value *fold_splats(tg_builder *b, const tg_op *op) {
 }
 
 tg_value *tg_fold(tg_builder *b, const tg_op *op, int64_t *budget) {
-  if (!is_foldable(op)) return NULL;
-  tg_value *splat = tg_ops[op->code].traits & TG_ELEMENTWISE ? fold_splats(b, op) : NULL;
+  if (!is_foldable(op)) return nullptr;
+  tg_value *splat = tg_ops[op->code].traits & TG_ELEMENTWISE ? fold_splats(b, op) : nullptr;
   if (splat) return splat;
   int64_t elements = tg_element_count(tg_result_type(op));
   for (int i = 0; i < op->operand_count; i++) elements += tg_element_count(tg_operand_type(op, i));
-  if (elements > tg_min(MAX_ELEMENTS, *budget)) return NULL;
+  if (elements > tg_min(MAX_ELEMENTS, *budget)) return nullptr;
   *budget -= elements;
   tg_tensor *inputs = TG_NEW_ARRAY(b->scope, tg_tensor, op->operand_count);
   for (int i = 0; i < op->operand_count; i++) inputs[i] = *tg_constant_of(op->operands[i]);

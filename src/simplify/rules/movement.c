@@ -16,7 +16,7 @@ static tg_value *simplify_broadcast(tg_builder *b, const tg_op *op) {
       tg_ints_equal(placement, tg_first_dims(placement.count)))
     return x;
   const tg_op *inner = tg_made_by(x, TG_OP_BROADCAST_IN_DIM);
-  return inner ? broadcast_of_broadcast(b, op, inner, placement.at) : NULL;
+  return inner ? broadcast_of_broadcast(b, op, inner, placement.at) : nullptr;
 }
 
 static tg_value *simplify_reshape(tg_builder *b, const tg_op *op) {
@@ -26,7 +26,7 @@ static tg_value *simplify_reshape(tg_builder *b, const tg_op *op) {
   if (tg_types_equal(x->type, type)) return x;
   if (constant) return tg_emit_constant(b, (tg_tensor){type, constant->data, constant->is_splat});
   if (tg_made_by(x, TG_OP_RESHAPE)) return tg_emit_reshape(b, x->op->operands[0], tg_dims(type));
-  return NULL;
+  return nullptr;
 }
 
 static tg_value *simplify_transpose(tg_builder *b, const tg_op *op) {
@@ -34,7 +34,7 @@ static tg_value *simplify_transpose(tg_builder *b, const tg_op *op) {
   tg_ints order = tg_get_ints(op, TG_KEY_PERMUTATION);
   int64_t combined[TG_MAX_RANK];
   if (tg_ints_equal(order, tg_first_dims(order.count))) return x;
-  if (!tg_made_by(x, TG_OP_TRANSPOSE)) return NULL;
+  if (!tg_made_by(x, TG_OP_TRANSPOSE)) return nullptr;
   tg_ints first = tg_get_ints(x->op, TG_KEY_PERMUTATION);
   for (int d = 0; d < order.count; d++) combined[d] = first.at[order.at[d]];
   tg_value *y = tg_emit(b, TG_OP_TRANSPOSE, tg_result_type(op), TG_VALUES(x->op->operands[0]));
@@ -84,7 +84,7 @@ static tg_value *slice_of_one_piece(tg_builder *b, ranges r, const tg_op *concat
     r.starts[d] -= size;
     r.limits[d] -= size;
   }
-  return NULL;
+  return nullptr;
 }
 
 static tg_value *simplify_slice(tg_builder *b, const tg_op *op) {
@@ -92,7 +92,7 @@ static tg_value *simplify_slice(tg_builder *b, const tg_op *op) {
   if (tg_types_equal(x->type, tg_result_type(op))) return x;
   if (tg_made_by(x, TG_OP_SLICE)) return slice_of_slice(b, ranges_of(op), x->op);
   if (tg_made_by(x, TG_OP_CONCATENATE)) return slice_of_one_piece(b, ranges_of(op), x->op);
-  return NULL;
+  return nullptr;
 }
 
 static tg_value *simplify_dynamic_slice(tg_builder *b, const tg_op *op) {
@@ -101,7 +101,7 @@ static tg_value *simplify_dynamic_slice(tg_builder *b, const tg_op *op) {
   for (int d = 0; d < r.rank; d++) {
     const tg_value *start = op->operands[1 + d];
     int64_t last = whole->dims[d] - part->dims[d];
-    if (last && !tg_splat_of(start)) return NULL;
+    if (last && !tg_splat_of(start)) return nullptr;
     r.starts[d] =
         last ? tg_clamp(tg_load_index(start->type->dtype, tg_splat_of(start), 0), 0, last) : 0;
     r.limits[d] = r.starts[d] + part->dims[d];
@@ -111,11 +111,11 @@ static tg_value *simplify_dynamic_slice(tg_builder *b, const tg_op *op) {
 }
 
 static tg_value *simplify_concatenate(tg_builder *b, const tg_op *op) {
-  tg_values pieces = {0};
+  tg_values pieces = {};
   for (int i = 0; i < op->operand_count; i++)
     if (tg_element_count(tg_operand_type(op, i))) TG_PUSH(b->scope, pieces, op->operands[i]);
   if (pieces.count == 1) return pieces.items[0];
-  if (pieces.count == op->operand_count) return NULL;
+  if (pieces.count == op->operand_count) return nullptr;
   return tg_emit_like(b, op, pieces, 1, &op->results[0]->type)->results[0];
 }
 
@@ -139,7 +139,7 @@ static bool is_view(tg_opcode code) {
 
 tg_value *tg_simplify_movement(tg_builder *b, const tg_op *op) {
   const tg_type *type = tg_result_type(op);
-  if (!op->operand_count || !tg_element_count(type)) return NULL;
+  if (!op->operand_count || !tg_element_count(type)) return nullptr;
   tg_value *x = op->operands[0];
   if (is_view(op->code) && tg_splat_of(x))
     return tg_emit_constant(b, (tg_tensor){type, tg_constant_of(x)->data, true});
@@ -150,10 +150,10 @@ tg_value *tg_simplify_movement(tg_builder *b, const tg_op *op) {
   case TG_OP_SLICE: return simplify_slice(b, op);
   case TG_OP_DYNAMIC_SLICE: return simplify_dynamic_slice(b, op);
   case TG_OP_CONCATENATE: return simplify_concatenate(b, op);
-  case TG_OP_PAD: return pads_nothing(op) ? x : NULL;
-  case TG_OP_REVERSE: return reverses_nothing(op) ? x : NULL;
+  case TG_OP_PAD: return pads_nothing(op) ? x : nullptr;
+  case TG_OP_REVERSE: return reverses_nothing(op) ? x : nullptr;
   case TG_OP_DYNAMIC_UPDATE_SLICE:
-    return tg_types_equal(tg_operand_type(op, 1), type) ? op->operands[1] : NULL;
-  default: return NULL;
+    return tg_types_equal(tg_operand_type(op, 1), type) ? op->operands[1] : nullptr;
+  default: return nullptr;
   }
 }

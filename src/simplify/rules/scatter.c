@@ -9,7 +9,7 @@ static const tg_op *combiner_of(const tg_block *region) {
                   tg_ops[op->code].traits & TG_ELEMENTWISE && op->code != TG_OP_COMPARE &&
                   op->operands[0] == region->arguments.items[0] &&
                   op->operands[1] == region->arguments.items[1];
-  return is_plain ? op : NULL;
+  return is_plain ? op : nullptr;
 }
 
 /* False unless there is one window, wholly inside the input. */
@@ -31,7 +31,7 @@ static bool find_window(const tg_op *op, int64_t *starts, int64_t *sizes) {
 }
 
 tg_value *tg_simplify_scatter(tg_builder *b, const tg_op *op) {
-  if (op->code != TG_OP_SCATTER) return NULL;
+  if (op->code != TG_OP_SCATTER) return nullptr;
   tg_value *input = op->operands[0];
   const tg_block *region = op->regions.items[0];
   const tg_op *combiner = combiner_of(region);
@@ -39,7 +39,7 @@ tg_value *tg_simplify_scatter(tg_builder *b, const tg_op *op) {
   int64_t starts[TG_MAX_RANK], sizes[TG_MAX_RANK];
   if (!(combiner || replaces) || !tg_types_equal(input->type, tg_result_type(op)) ||
       !find_window(op, starts, sizes))
-    return NULL;
+    return nullptr;
 
   tg_ints window = {sizes, input->type->rank};
   tg_value *places[TG_MAX_RANK + 2];

@@ -7,7 +7,7 @@ static void assert_floats(const void *data, float a, float b, float c, float d) 
 }
 
 TEST(signature_has_names_shapes_and_donations) {
-  tg_executable *executable = compile_text(donating_program, NULL);
+  tg_executable *executable = compile_text(donating_program, nullptr);
   const tg_signature *signature = tg_executable_signature(executable);
   assert_int_equal(signature->input_count, 2);
   assert_string_equal(signature->inputs[1].name, "params['w']");
@@ -23,7 +23,7 @@ TEST(donated_input_changes_only_when_it_is_the_output) {
     tg_executable *executable =
         compile_text(donating_program, &(tg_options){.reference = reference});
     float x[] = {1, 2, 3, 4}, w[] = {10, 10, 10, 10};
-    tg_array inputs[] = {vector_of(x, 4), vector_of(w, 4)}, made = {0};
+    tg_array inputs[] = {vector_of(x, 4), vector_of(w, 4)}, made = {};
     assert_ok(tg_run(executable, inputs, 2, &made, 1));
     assert_floats(made.data, 14, 23, 32, 41);
     assert_floats(x, 1, 2, 3, 4);
@@ -35,7 +35,7 @@ TEST(donated_input_changes_only_when_it_is_the_output) {
 }
 
 TEST(weights_bind_by_each_form_of_name_and_by_position) {
-  const char *names[] = {"params['w']", "params.w", "w", NULL};
+  const char *names[] = {"params['w']", "params.w", "w", nullptr};
   for (size_t i = 0; i < TG_COUNT_OF(names); i++) {
     float x[] = {1, 2, 3, 4}, w[] = {10, 20, 30, 40}, y[4];
     tg_weight weights[] = {{"unused", 0, vector_of(x, 4)}, {names[i], 1, vector_of(w, 4)}};
@@ -49,9 +49,9 @@ TEST(weights_bind_by_each_form_of_name_and_by_position) {
 }
 
 TEST(wrong_arrays_are_named) {
-  tg_executable *executable = compile_text(donating_program, NULL);
-  float x[5] = {0};
-  tg_array inputs[] = {vector_of(x, 4), vector_of(x, 5)}, output = {0};
+  tg_executable *executable = compile_text(donating_program, nullptr);
+  float x[5] = {};
+  tg_array inputs[] = {vector_of(x, 4), vector_of(x, 5)}, output = {};
   assert_refused(tg_run(executable, inputs, 1, &output, 1), TG_BAD_ARGUMENT,
                  "expected 2 inputs (x, params['w']), but got 1");
   assert_refused(tg_run(executable, inputs, 2, &output, 1), TG_BAD_ARGUMENT,
@@ -59,7 +59,7 @@ TEST(wrong_arrays_are_named) {
   assert_null(output.data);
   inputs[1].shape.rank = 99;
   assert_refused(tg_run(executable, inputs, 2, &output, 1), TG_BAD_ARGUMENT, "rank 99");
-  inputs[1] = vector_of(NULL, 4);
+  inputs[1] = vector_of(nullptr, 4);
   assert_refused(tg_run(executable, inputs, 2, &output, 1), TG_BAD_ARGUMENT, "input 1 has no data");
   inputs[1] = inputs[0];
   output = vector_of(x, 3);
@@ -68,14 +68,14 @@ TEST(wrong_arrays_are_named) {
 }
 
 static tg_executable *specialise_for(tg_executable *general, int64_t count) {
-  tg_array input = vector_of(NULL, count);
+  tg_array input = vector_of(nullptr, count);
   tg_executable *specialised;
   assert_ok(tg_specialise(general, &input, 1, &specialised));
   return specialised;
 }
 
 TEST(shape_cache_is_bounded_and_keeps_the_recently_used) {
-  tg_executable *general = compile_text(dynamic_program, NULL);
+  tg_executable *general = compile_text(dynamic_program, nullptr);
   tg_executable *used = specialise_for(general, 1), *idle = specialise_for(general, 2);
   for (int size = 3; size < 3 + TG_MAX_SPECIALISATIONS; size++) {
     tg_executable_release(specialise_for(general, size));
@@ -109,7 +109,7 @@ static int count_kept(tg_executable *general, int sizes, tg_executable **held) {
 }
 
 TEST(shape_cache_keeps_few_shapes_until_they_recur) {
-  tg_executable *general = compile_text(dynamic_program, NULL), *held[40] = {0};
+  tg_executable *general = compile_text(dynamic_program, nullptr), *held[40] = {};
   assert_int_equal(count_kept(general, 40, held), 0);
   assert_in_range(count_kept(general, 40, held), 0, 8);
   assert_int_equal(count_kept(general, 40, held), 40);
@@ -131,15 +131,15 @@ TEST(endless_loop_can_be_interrupted) {
                    "interrupted");
     tg_executable_release(executable);
   }
-  tg_set_interrupt_check(NULL);
+  tg_set_interrupt_check(nullptr);
 }
 
 TEST(an_input_with_no_data_is_refused) {
-  tg_executable *executable = compile_text(dynamic_program, NULL);
-  tg_array input = vector_of(NULL, 3), output = {0};
+  tg_executable *executable = compile_text(dynamic_program, nullptr);
+  tg_array input = vector_of(nullptr, 3), output = {};
   char *table;
   assert_refused(tg_run(executable, &input, 1, &output, 1), TG_BAD_ARGUMENT, "has no data");
-  assert_refused(tg_executable_profile(executable, &input, 1, 1, &table, NULL), TG_BAD_ARGUMENT,
+  assert_refused(tg_executable_profile(executable, &input, 1, 1, &table, nullptr), TG_BAD_ARGUMENT,
                  "has no data");
   assert_null(table);
   tg_executable_release(executable);
@@ -156,5 +156,5 @@ int main(void) {
       cmocka_unit_test(endless_loop_can_be_interrupted),
       cmocka_unit_test(an_input_with_no_data_is_refused),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -14,17 +14,17 @@ static void assert_nothing_held(void) {
 }
 
 static tg_status run_demo(void) {
-  tg_weights_file *file = NULL;
-  tg_program *program = NULL;
-  tg_executable *executable = NULL;
-  tg_array input = {0}, outputs[3] = {0};
-  char *text = NULL, *table = NULL, *trace = NULL;
+  tg_weights_file *file = nullptr;
+  tg_program *program = nullptr;
+  tg_executable *executable = nullptr;
+  tg_array input = {}, outputs[3] = {};
+  char *text = nullptr, *table = nullptr, *trace = nullptr;
   tg_status status = tg_weights_open(DEMO_FOLDER "weights.safetensors", &file);
-  tg_options options = {.weights = file ? file->weights : NULL,
+  tg_options options = {.weights = file ? file->weights : nullptr,
                         .weight_count = file ? file->count : 0};
   if (!status) status = tg_npy_load(DEMO_FOLDER "digits.npy", &input);
   if (!status) status = tg_program_load(DEMO_FOLDER "model.mlir", &program);
-  if (!status) status = tg_program_emit(program, &options, NULL, 0, "plan", &text);
+  if (!status) status = tg_program_emit(program, &options, nullptr, 0, "plan", &text);
   if (!status) status = tg_compile(program, &options, &executable);
   if (!status) status = tg_run(executable, &input, 1, outputs, 3);
   if (!status) status = tg_executable_profile(executable, &input, 1, 1, &table, &trace);
@@ -41,10 +41,10 @@ static tg_status run_demo(void) {
 }
 
 static tg_status run_dynamic(bool reference) {
-  tg_program *program = NULL;
-  tg_executable *executable = NULL;
+  tg_program *program = nullptr;
+  tg_executable *executable = nullptr;
   float x[] = {3, 0, 4, 0};
-  tg_array input = vector_of(x, 2), output = {0};
+  tg_array input = vector_of(x, 2), output = {};
   input.strides = (int64_t[]){2 * sizeof(float)};
   tg_status status = tg_program_read("test", dynamic_program, strlen(dynamic_program), &program);
   if (!status) status = tg_compile(program, &(tg_options){.reference = reference}, &executable);
@@ -60,14 +60,14 @@ static tg_status run_dynamic_plan(void) { return run_dynamic(false); }
 static tg_status run_dynamic_reference(void) { return run_dynamic(true); }
 
 static tg_status write_report(void) {
-  tg_program *program = NULL;
-  tg_report *report = NULL;
-  char *text = NULL;
+  tg_program *program = nullptr;
+  tg_report *report = nullptr;
+  char *text = nullptr;
   tg_status status = tg_program_read("test", donating_program, strlen(donating_program), &program);
   if (!status) status = tg_report_create(&report);
   if (!status)
-    status =
-        tg_report_add(report, NULL, program, &(tg_options){.target = "wormhole"}, NULL, NULL, 0);
+    status = tg_report_add(report, nullptr, program, &(tg_options){.target = "wormhole"}, nullptr,
+                           nullptr, 0);
   if (!status) status = tg_report_format(report, "html", &text);
   tg_string_free(text);
   tg_report_release(report);
@@ -110,7 +110,7 @@ static void *allocate_json(size_t bytes) {
   size_t *block = tg_heap_allocate(TG_ALIGNMENT + bytes);
   if (!block) {
     errno = ENOMEM;
-    return NULL;
+    return nullptr;
   }
   *block = TG_ALIGNMENT + bytes;
   return (char *)block + TG_ALIGNMENT;
@@ -146,8 +146,8 @@ TEST(idle_blocks_make_way_under_a_limit) {
 }
 
 TEST(memory_limit_refuses_and_can_be_lifted) {
-  tg_executable *executable = compile_text(threaded_program, NULL);
-  tg_array input, output = {0};
+  tg_executable *executable = compile_text(threaded_program, nullptr);
+  tg_array input, output = {};
   assert_ok(tg_array_random(&tg_executable_signature(executable)->inputs[0].shape, 0, &input));
   tg_set_memory_limit(tg_memory_in_use() + 1000);
   assert_refused(tg_run(executable, &input, 1, &output, 1), TG_NO_MEMORY, "out of memory");
@@ -160,12 +160,12 @@ TEST(memory_limit_refuses_and_can_be_lifted) {
 }
 
 TEST(a_million_calls_leave_memory_flat) {
-  tg_executable *executable = compile_text(donating_program, NULL);
+  tg_executable *executable = compile_text(donating_program, nullptr);
   float x[] = {1, 2, 3, 4};
   tg_array inputs[] = {vector_of(x, 4), vector_of(x, 4)};
   size_t after_first = 0;
   for (int call = 0; call < 1000000; call++) {
-    tg_array output = {0};
+    tg_array output = {};
     assert_ok(tg_run(executable, inputs, 2, &output, 1));
     tg_array_free(&output);
     if (!call) after_first = tg_memory_in_use();
@@ -182,5 +182,5 @@ int main(void) {
       cmocka_unit_test(memory_limit_refuses_and_can_be_lifted),
       cmocka_unit_test(a_million_calls_leave_memory_flat),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -37,18 +37,18 @@ static void *repeat_run(void *context) {
   const shared_run *run = context;
   bool is_same = true;
   for (int i = 0; i < 3 && is_same; i++) {
-    tg_array output = {0};
+    tg_array output = {};
     is_same = tg_run(run->executable, &run->input, 1, &output, 1) == TG_OK &&
               !memcmp(output.data, run->expected.data, tg_shape_bytes(&output.shape));
     tg_array_free(&output);
   }
-  return is_same ? context : NULL;
+  return is_same ? context : nullptr;
 }
 
 static void run_on_many_threads(void *(*body)(void *), void *context) {
   pthread_t callers[CALLER_COUNT];
   for (int i = 0; i < CALLER_COUNT; i++)
-    assert_int_equal(pthread_create(&callers[i], NULL, body, context), 0);
+    assert_int_equal(pthread_create(&callers[i], nullptr, body, context), 0);
   for (int i = 0; i < CALLER_COUNT; i++) {
     void *outcome;
     pthread_join(callers[i], &outcome);
@@ -68,13 +68,13 @@ static void *run_every_size(void *executable) {
   for (size_t size = 1; size <= TG_COUNT_OF(ones); size++) {
     ones[size - 1] = 1;
     tg_array input = vector_of(ones, (int64_t)size);
-    if (tg_run(executable, &input, 1, &output, 1) != TG_OK || sum != (float)size) return NULL;
+    if (tg_run(executable, &input, 1, &output, 1) != TG_OK || sum != (float)size) return nullptr;
   }
   return executable;
 }
 
 TEST(threads_may_specialise_and_evict_at_once) {
-  tg_executable *executable = compile_text(dynamic_program, NULL);
+  tg_executable *executable = compile_text(dynamic_program, nullptr);
   run_on_many_threads(run_every_size, executable);
   tg_executable_release(executable);
   tg_trim_memory();
@@ -99,7 +99,7 @@ TEST(callers_rounding_mode_is_neither_used_nor_changed) {
   shared_run run = start_shared_run();
   fesetround(FE_UPWARD);
   tg_executable_release(run.executable);
-  run.executable = compile_text(threaded_program, NULL);
+  run.executable = compile_text(threaded_program, nullptr);
   void *outcome = repeat_run(&run);
   volatile float one = 1, tiny = 1e-20F, sum = one + tiny;
   fesetround(FE_TONEAREST);
@@ -115,7 +115,7 @@ enum { FLUSH_TO_ZERO = 1 << 24 };
 #endif
 
 TEST(callers_flushing_of_subnormals_is_neither_used_nor_changed) {
-  tg_executable *executable = compile_text(dynamic_program, NULL);
+  tg_executable *executable = compile_text(dynamic_program, nullptr);
   float x = 0x1p-70F, square = 0;
   tg_array input = vector_of(&x, 1), output = {.data = &square, .shape.dtype = TG_F32};
   tg_set_float_mode(TG_IEEE_MODE | FLUSH_TO_ZERO);
@@ -136,5 +136,5 @@ int main(void) {
       cmocka_unit_test(callers_rounding_mode_is_neither_used_nor_changed),
       cmocka_unit_test(callers_flushing_of_subnormals_is_neither_used_nor_changed),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -25,7 +25,7 @@ TEST(encoding_rounds_ties_to_even_and_overflows_by_format) {
 }
 
 TEST(a_map_keeps_its_entries_as_it_grows) {
-  tg_map map = {0};
+  tg_map map = {};
   static int values[1000];
   for (int i = 0; i < 1000; i++) *tg_map_slot(scope, &map, &i, sizeof i) = &values[i];
   for (int i = 0; i < 1000; i++) assert_ptr_equal(tg_map_get(&map, &i, sizeof i), &values[i]);
@@ -41,7 +41,7 @@ static void raise_after_deferring(tg_scope *scope, void *calls) {
 }
 
 TEST(a_raise_names_its_place_and_cleanups_run) {
-  tg_scope inner = {0};
+  tg_scope inner = {};
   int calls = 0;
   assert_int_equal(tg_try(&inner, raise_after_deferring, &calls), TG_BAD_PROGRAM);
   tg_scope_release(&inner);
@@ -56,5 +56,5 @@ int main(void) {
       cmocka_unit_test(a_map_keeps_its_entries_as_it_grows),
       cmocka_unit_test(a_raise_names_its_place_and_cleanups_run),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -22,7 +22,7 @@ static void run(tg_scope *scope, void *context) {
   tg_tensor input = {.type = tg_operand_type(op, 0), .data = a->input}, outputs[3];
   for (int i = 0; i < op->result_count; i++)
     outputs[i] = (tg_tensor){.type = op->results[i]->type, .data = a->outputs[i]};
-  if (!tg_can_run_custom_call(op)) tg_raise(scope, TG_UNSUPPORTED, NULL, "unknown");
+  if (!tg_can_run_custom_call(op)) tg_raise(scope, TG_UNSUPPORTED, nullptr, "unknown");
   tg_run_custom_call(scope, op, &input, outputs);
 }
 
@@ -51,7 +51,7 @@ TEST(handlers_run_and_may_fail) {
   assert_fails(scope, a, TG_CHECK_FAILED, "@trace failed: no luck");
 }
 
-static void *find_nothing(const char *routine TG_UNUSED) { return NULL; }
+static void *find_nothing(const char *) { return nullptr; }
 
 #define LU_TYPES "tensor<2x2xf64>, tensor<2xi32>, tensor<i32>"
 
@@ -59,7 +59,7 @@ TEST(a_missing_lapack_is_named) {
   tg_set_lapack_finder(find_nothing);
   assert_fails(scope, (attempt){.call = "@lapack_dgetrf_ffi(%a)", LU_TYPES}, TG_UNSUPPORTED,
                "needs LAPACK's dgetrf");
-  tg_set_lapack_finder(NULL);
+  tg_set_lapack_finder(nullptr);
 }
 
 TEST(shapes_are_checked_before_lapack_sees_them) {
@@ -95,5 +95,5 @@ int main(void) {
       cmocka_unit_test(the_systems_lapack_factors_a_row_major_matrix),
 
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

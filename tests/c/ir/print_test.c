@@ -58,5 +58,5 @@ int main(void) {
       cmocka_unit_test(encodings_come_from_the_caller),
 
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@
 static void admit(tg_scope *scope, void *text) {
   tg_module *module = read_text(scope, text);
   tg_verify(scope, module);
-  tg_normalise(scope, module, tg_find_function(module, "main"), NULL);
+  tg_normalise(scope, module, tg_find_function(module, "main"), nullptr);
 }
 
 static void expect_refusal(tg_scope *scope, const char *text, const char *cause) {
@@ -117,5 +117,5 @@ int main(void) {
       cmocka_unit_test(each_fault_is_named),
       cmocka_unit_test(inlining_is_bounded),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -123,7 +123,7 @@ TEST(complex_arithmetic_runs_as_real_arithmetic) {
         'Z', tg_format(scope, "tensor<9x9xcomplex<%s>>", floats[i]), 'R',
         tg_format(scope, "tensor<9x9x%s>", floats[i]), 'T', floats[i]);
     trial t = start_trial(scope, text, -2, 2);
-    expect_reference(&t, NULL, 32 * roundoffs[i]);
+    expect_reference(&t, nullptr, 32 * roundoffs[i]);
   }
 }
 
@@ -134,5 +134,5 @@ int main(void) {
       cmocka_unit_test(cholesky_factors_match_the_reference),
       cmocka_unit_test(complex_arithmetic_runs_as_real_arithmetic),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -156,5 +156,5 @@ int main(void) {
       cmocka_unit_test(fully_masked_rows_are_as_unfused),
       cmocka_unit_test(skipped_keys_hide_no_nan_or_infinity),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -62,5 +62,5 @@ TEST(copies_any_tile_and_nothing_else) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(copies_any_tile_and_nothing_else)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

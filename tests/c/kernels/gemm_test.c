@@ -59,11 +59,11 @@ static void check_tiles(tg_scope *scope, tg_dtype dtype) {
                               .depth = depth,
                               .left = left,
                               .left_stride = depth * bytes,
-                              .pointers = segments > 1 ? pointers : NULL,
+                              .pointers = segments > 1 ? pointers : nullptr,
                               .segments = segments,
                               .pointer_stride = rows,
                               .panel = panel,
-                              .initial = has_bias ? bias : NULL,
+                              .initial = has_bias ? bias : nullptr,
                               .out = out,
                               .out_stride = columns * tg_bytes_of(out_dtype),
                               .narrows = narrows});
@@ -87,7 +87,7 @@ static void check_dots(tg_scope *scope, tg_dtype dtype) {
   char *left = random_array(scope, dtype, rows * depth);
   char *right = random_array(scope, dtype, columns * depth);
   char *out = random_array(scope, out_dtype, rows * columns);
-  char *bias = pick(0, 1) ? random_array(scope, sum_dtype(dtype), columns) : NULL;
+  char *bias = pick(0, 1) ? random_array(scope, sum_dtype(dtype), columns) : nullptr;
   int64_t stride = depth * kernel->element_bytes;
   kernel->multiply_dots(&(tg_dots){rows, columns, depth, left, right, out, stride, stride,
                                    columns * tg_bytes_of(out_dtype), narrows, bias, 0, 0});
@@ -116,5 +116,5 @@ TEST(dots_match_plain_loops) { for_each_kernel(scope, check_dots); }
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(tiles_match_plain_loops),
                                      cmocka_unit_test(dots_match_plain_loops)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

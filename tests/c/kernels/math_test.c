@@ -17,7 +17,7 @@ static void *apply(tg_scope *scope, const char *op, tg_dtype from, void *data, t
       op, x, y, y);
   const tg_array input = {.data = data, .shape = {from, 1, {COUNT}}};
   tg_array output = {.data = tg_allocate(scope, COUNT, tg_bytes_of(to)), .shape = {to, 1, {COUNT}}};
-  tg_executable *executable = compile_text(text, NULL);
+  tg_executable *executable = compile_text(text, nullptr);
   assert_ok(tg_run(executable, &input, 1, &output, 1));
   tg_executable_release(executable);
   return output.data;
@@ -99,5 +99,5 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(functions_keep_to_their_stated_errors),
       cmocka_unit_test(narrow_floats_widen_exactly_and_round_to_even)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -53,8 +53,8 @@ static void check_product(tg_scope *parent, product p, tg_text *plans) {
 
   tg_weight weights = {.position = 1, .array = t.inputs[1]};
   tg_options frozen = {.threads = 3, .weights = &weights, .weight_count = 1};
-  expect_same(&t, run_trial(&t, frozen), run_trial(&t, (tg_options){0}), 0);
-  tg_print(plans, "%s%s", plan_of(&t, (tg_options){0}), plan_of(&t, frozen));
+  expect_same(&t, run_trial(&t, frozen), run_trial(&t, (tg_options){}), 0);
+  tg_print(plans, "%s%s", plan_of(&t, (tg_options){}), plan_of(&t, frozen));
   tg_scope_release(scope);
 }
 
@@ -100,7 +100,7 @@ TEST(bundles_of_any_size_match_the_reference) {
     trial t = start_trial(scope, product_text(scope, &p), -2, 2);
     if (i % 5 == 4) add_special_values(&t, i % 2);
     expect_reference(&t, "matmul", 0);
-    if (i % 3) assert_non_null(strstr(plan_of(&t, (tg_options){0}), "bundles"));
+    if (i % 3) assert_non_null(strstr(plan_of(&t, (tg_options){}), "bundles"));
   }
 }
 
@@ -123,7 +123,7 @@ TEST(wide_sums_are_stored_only_if_something_else_reads_them) {
         -9, 9);
     expect_reference(&t, "matmul", 0);
     if (i & 1)
-      assert_int_equal(!strstr(plan_of(&t, (tg_options){0}), "bf16[53, 70], packing"), i >= 4);
+      assert_int_equal(!strstr(plan_of(&t, (tg_options){}), "bf16[53, 70], packing"), i >= 4);
   }
 }
 
@@ -167,7 +167,7 @@ TEST(empty_products_are_zeros) {
   for (int i = 0; i < 3; i++) {
     product p = {2, i == 0 ? 0 : 9, i == 1 ? 0 : 9, i == 2 ? 0 : 9, .operands = "f32", "f32"};
     trial t = start_trial(scope, product_text(scope, &p), 1, 3);
-    expect_reference(&t, NULL, 0);
+    expect_reference(&t, nullptr, 0);
   }
 }
 
@@ -182,5 +182,5 @@ int main(void) {
       cmocka_unit_test(padding_lets_no_nan_or_infinity_stray),
       cmocka_unit_test(empty_products_are_zeros),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

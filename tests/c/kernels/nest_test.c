@@ -25,7 +25,7 @@ static trial elementwise(tg_scope *scope, const char *op, const char *operand, c
   return start_trial(scope, FILL(scope, text, 'T', operand, 'R', result), -9, 70);
 }
 
-static const char *step_for(const char *shape) { return strcmp(shape, "0x") ? "nest" : NULL; }
+static const char *step_for(const char *shape) { return strcmp(shape, "0x") ? "nest" : nullptr; }
 
 TEST(integer_ops_are_exact_for_any_bits) {
   static const char *const ops[] = {"add %a, %b",
@@ -180,7 +180,7 @@ TEST(gathers_clamp_and_copy_for_every_width) {
                'R', tensor(scope, forms[f][1], *element), 'A', forms[f][2]);
       trial run = start_trial(scope, text, -2, 13);
       randomise_bits(&run, 0);
-      expect_reference(&run, f ? "nest" : NULL, 0);
+      expect_reference(&run, f ? "nest" : nullptr, 0);
     }
 }
 
@@ -206,5 +206,5 @@ int main(void) {
       cmocka_unit_test(gathers_clamp_and_copy_for_every_width),
       cmocka_unit_test(iota_counts_in_every_type_along_any_dimension),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -87,5 +87,5 @@ TEST(a_long_sum_stays_accurate_at_any_alignment) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(reduces_rows_and_columns),
                                      cmocka_unit_test(a_long_sum_stays_accurate_at_any_alignment)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

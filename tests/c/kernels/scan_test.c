@@ -66,7 +66,7 @@ TEST(an_initial_value_counts_once) {
 
 TEST(empty_tensors_run) {
   trial t = start_trial(scope, program(scope, "f32", (shape){0, 4, 2}, false, "0.0", add), 0, 0);
-  expect_reference(&t, NULL, 0);
+  expect_reference(&t, nullptr, 0);
 }
 
 /* The reference takes quadratic time. */
@@ -120,5 +120,5 @@ int main(void) {
       cmocka_unit_test(long_rows_match_a_running_sum),
       cmocka_unit_test(logaddexp_matches_the_reference),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

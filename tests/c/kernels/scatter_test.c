@@ -36,27 +36,29 @@ static void check(tg_scope *scope, layout l, const char *dtype, const char *inde
                   const char *operator) {
   const char *text =
       FILL(scope,
-           "func.func @main(%x: tensor<$Xx$T>, %i: tensor<$Ix$J>, %u: tensor<$Ux$T>) -> tensor<$Xx$T> {\n"
-           "  %y = \"stablehlo.scatter\"(%x, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<$N>}> ({\n"
+           "func.func @main(%x: tensor<$Xx$T>, %i: tensor<$Ix$J>, %u: tensor<$Ux$T>) -> "
+           "tensor<$Xx$T> {\n"
+           "  %y = \"stablehlo.scatter\"(%x, %i, %u) <{scatter_dimension_numbers = "
+           "#stablehlo.scatter<$N>}> ({\n"
            "  ^bb0(%a: tensor<$T>, %b: tensor<$T>):\n"
            "    %c = stablehlo.$O %a, %b : tensor<$T>\n"
            "    stablehlo.return $R : tensor<$T>\n"
            "  }) : (tensor<$Xx$T>, tensor<$Ix$J>, tensor<$Ux$T>) -> tensor<$Xx$T>\n"
            "  return %y : tensor<$Xx$T>\n}",
-           'X', l.target, 'I', l.indices, 'U', l.updates, 'N', l.numbers, 'T', dtype, 'J', index, 'O',
-           operator ? operator : "add", 'R', operator ? "%c" : "%b");
+           'X', l.target, 'I', l.indices, 'U', l.updates, 'N', l.numbers, 'T', dtype, 'J', index,
+           'O', operator ? operator : "add", 'R', operator ? "%c" : "%b");
   /* With indices that stray at both ends, and then with ones that the first two layouts all keep.
    */
   for (int stray = 1; stray >= 0; stray--) {
     trial t = start_trial(scope, text, -stray, stray ? l.highest_index : l.highest_index / 2);
-    expect_reference(&t, tg_shape_count(&t.inputs[2].shape) ? "scatter" : NULL, 0);
+    expect_reference(&t, tg_shape_count(&t.inputs[2].shape) ? "scatter" : nullptr, 0);
   }
 }
 
 TEST(every_type_and_combiner_matches_the_reference) {
   static const char *const dtypes[] = {"f32", "f64",  "bf16", "f16",  "i8", "ui16",
                                        "i32", "ui32", "i64",  "ui64", "i1"};
-  static const char *const operators[] = {NULL, "add", "multiply", "maximum", "minimum"};
+  static const char *const operators[] = {nullptr, "add", "multiply", "maximum", "minimum"};
   static const char *const indices[] = {"i32", "i64", "ui8", "ui64"};
   size_t turn = 0;
   for (size_t l = 0; l < TG_COUNT_OF(layouts); l++)
@@ -68,14 +70,14 @@ TEST(every_type_and_combiner_matches_the_reference) {
 TEST(complex_numbers_are_added_and_replaced) {
   for (size_t l = 0; l < TG_COUNT_OF(layouts); l++) {
     check(scope, layouts[l], "complex<f32>", "i32", "add");
-    check(scope, layouts[l], "complex<f64>", "i32", NULL);
+    check(scope, layouts[l], "complex<f64>", "i32", nullptr);
   }
 }
 
 TEST(threads_keep_the_order_of_updates) {
-  check(scope, (layout){"50x33", "3000x1", "3000x33", ROWS, 52}, "f32", "i32", NULL);
+  check(scope, (layout){"50x33", "3000x1", "3000x33", ROWS, 52}, "f32", "i32", nullptr);
   check(scope, (layout){"50x33", "3000x1", "3000x33", ROWS, 52}, "bf16", "i64", "add");
-  check(scope, (layout){"40x9", "600x1", "40x600", layouts[2].numbers, 9}, "i32", "i32", NULL);
+  check(scope, (layout){"40x9", "600x1", "40x600", layouts[2].numbers, 9}, "i32", "i32", nullptr);
 }
 
 TEST(many_additions_are_summed_in_parts) {
@@ -96,5 +98,5 @@ int main(void) {
       cmocka_unit_test(many_additions_are_summed_in_parts),
       cmocka_unit_test(no_updates_leave_the_operand),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,12 +13,12 @@ static const element elements[] = {
     {"f64", "0x7FF8000000000000", "0xFFF0000000000000", "0x7FF0000000000000"},
     {"bf16", "0x7FC0", "0xFF80", "0x7F80"},
     {"f16", "0x7E00", "0xFC00", "0x7C00"},
-    {"i32", NULL, "-2147483648", "2147483647"},
-    {"i64", NULL, "-9223372036854775808", "9223372036854775807"},
-    {"ui64", NULL, "0", "18446744073709551615"},
-    {"ui16", NULL, "0", "65535"},
-    {"i8", NULL, "-128", "127"},
-    {"i1", NULL, "false", "true"},
+    {"i32", nullptr, "-2147483648", "2147483647"},
+    {"i64", nullptr, "-9223372036854775808", "9223372036854775807"},
+    {"ui64", nullptr, "0", "18446744073709551615"},
+    {"ui16", nullptr, "0", "65535"},
+    {"i8", nullptr, "-128", "127"},
+    {"i1", nullptr, "false", "true"},
 };
 #define EACH_ELEMENT(e) for (const element *e = elements; e < elements + TG_COUNT_OF(elements); e++)
 
@@ -94,7 +94,7 @@ TEST(long_and_empty_sorts_match_the_reference) {
   check(scope, sort_program(scope, &elements[5], (sort_case){"3100", "0", "GT", false, false}),
         "sort");
   check(scope, sort_program(scope, &elements[0], (sort_case){"4x0", "1", "LT", false, false}),
-        NULL);
+        nullptr);
 }
 
 TEST(rows_too_long_for_scratch_come_out_in_stable_order) {
@@ -115,7 +115,7 @@ TEST(a_comparator_that_does_more_than_compare_is_left_to_the_reference) {
   text = tg_format(scope, "%.*s%%ak = stablehlo.abs %%a : tensor<i32>%s", (int)(select - text),
                    text, rest);
   trial t = start_trial(scope, text, -9, 9);
-  assert_int_equal(count_steps(plan_of(&t, (tg_options){0}), "host"), 1);
+  assert_int_equal(count_steps(plan_of(&t, (tg_options){}), "host"), 1);
 }
 
 TEST(a_sort_that_is_sliced_finds_only_the_front) {
@@ -133,7 +133,7 @@ TEST(a_sort_that_is_sliced_finds_only_the_front) {
                    strchr(text, '('));
   check(scope, text, "sort");
   trial t = start_trial(scope, text, 0, 1);
-  assert_non_null(strstr(plan_of(&t, (tg_options){0}), " first 12 by "));
+  assert_non_null(strstr(plan_of(&t, (tg_options){}), " first 12 by "));
 }
 
 TEST(top_k_matches_the_reference) {
@@ -212,5 +212,5 @@ int main(void) {
       cmocka_unit_test(top_k_matches_the_reference),
       cmocka_unit_test(argmax_and_argmin_match_the_reference),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -83,8 +83,8 @@ static tg_array run(const window_trial *t, const tg_array *inputs, tg_options op
   const bool freezes = t->freezes && !options.reference;
   options.weights = &weight, options.weight_count = freezes;
   tg_array result = random_array(t->scope, t->result, false);
-  tg_program *program = NULL;
-  tg_executable *executable = NULL;
+  tg_program *program = nullptr;
+  tg_executable *executable = nullptr;
   if (tg_program_read("window", t->text, strlen(t->text), &program) ||
       tg_compile(program, &options, &executable) ||
       tg_run(executable, inputs, INPUT_COUNT - freezes, &result, 1))
@@ -357,7 +357,7 @@ static void check_random_pool(window_trial *t) {
 static void repeat(tg_scope *scope, void (*check_one)(window_trial *), int count) {
   const char *seed = getenv("TEGULA_FIRST_SEED");
   tg_scope *own = tg_child_scope(scope);
-  srandom(seed ? strtoul(seed, NULL, 10) : 1);
+  srandom(seed ? strtoul(seed, nullptr, 10) : 1);
   for (int i = 0; i < count; i++) {
     check_one(&(window_trial){.scope = own});
     tg_scope_release(own);
@@ -391,15 +391,15 @@ TEST(ttnn_text_may_hold_what_lowering_never_makes) {
                              {.data = x, .shape = {TG_F32, 4, {1, 1, 0, 1}}}};
   tg_array result = {.data = y, .shape = {TG_F32, 4, {1, 2, 2, 1}}};
   tg_executable *executable =
-      compile_text(conv2d_text(scope, "tensor<1x1x0x1xf32>", "tensor<1x2x2x1xf32>"), NULL);
+      compile_text(conv2d_text(scope, "tensor<1x1x0x1xf32>", "tensor<1x2x2x1xf32>"), nullptr);
   assert_ok(tg_run(executable, inputs, 2, &result, 1));
   tg_executable_release(executable);
-  assert_memory_equal(y, (float[4]){0}, sizeof y);
+  assert_memory_equal(y, (float[4]){}, sizeof y);
 
   const char *mixed = conv2d_text(scope, "tensor<1x1x1x1xf32>", "tensor<1x1x2x1xf64>");
-  tg_program *program = NULL;
+  tg_program *program = nullptr;
   assert_ok(tg_program_read("mixed", mixed, strlen(mixed), &program));
-  assert_refused(tg_compile(program, NULL, &executable), TG_UNSUPPORTED,
+  assert_refused(tg_compile(program, nullptr, &executable), TG_UNSUPPORTED,
                  "cannot make f64 from f32");
   tg_program_release(program);
 }
@@ -413,5 +413,5 @@ int main(void) {
       cmocka_unit_test(convolutions_of_many_blocks),
       cmocka_unit_test(pools_and_their_gradients),
       cmocka_unit_test(ttnn_text_may_hold_what_lowering_never_makes)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

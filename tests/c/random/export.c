@@ -12,7 +12,7 @@ static void close_file(void *file) { fclose(file); }
 static FILE *create(tg_scope *scope, const char *folder, long seed, const char *extension) {
   const char *path = tg_format(scope, "%s/%ld.%s", folder, seed, extension);
   FILE *file = fopen(path, "wb");
-  if (!file) tg_raise(scope, TG_BAD_FILE, NULL, "cannot write %s", path);
+  if (!file) tg_raise(scope, TG_BAD_FILE, nullptr, "cannot write %s", path);
   tg_defer(scope, close_file, file);
   return file;
 }
@@ -42,7 +42,7 @@ static void export_program(tg_scope *scope, const char *folder, long seed) {
 static void export_programs(tg_scope *scope, void *context) {
   char **arguments = context;
   tg_scope *own = tg_child_scope(scope);
-  for (long seed = 0; seed < strtol(arguments[2], NULL, 10); seed++) {
+  for (long seed = 0; seed < strtol(arguments[2], nullptr, 10); seed++) {
     export_program(own, arguments[1], seed);
     tg_scope_release(own);
   }
@@ -50,7 +50,7 @@ static void export_programs(tg_scope *scope, void *context) {
 
 int main(int count, char **arguments) {
   if (count != 3) return 2;
-  tg_scope scope = {0};
+  tg_scope scope = {};
   tg_status status = tg_try(&scope, export_programs, arguments);
   tg_scope_release(&scope);
   if (status != TG_OK) fprintf(stderr, "%s\n", scope.message);

@@ -17,7 +17,7 @@ static int64_t elements_seen, elements_open;
 
 static uint64_t from_environment(const char *name, uint64_t fallback) {
   const char *text = getenv(name);
-  return text ? strtoull(text, NULL, 10) : fallback;
+  return text ? strtoull(text, nullptr, 10) : fallback;
 }
 
 static tg_array array_of(const tg_tensor *tensor) {
@@ -73,20 +73,20 @@ static tg_array *run(tg_scope *scope, const test_program *program, tg_options op
   options.weights = weights;
   for (int i = 0; i < count; i++)
     if (is_frozen(i))
-      weights[options.weight_count++] = (tg_weight){NULL, i, arrays[i]};
+      weights[options.weight_count++] = (tg_weight){nullptr, i, arrays[i]};
     else
       inputs[input_count++] = arrays[i];
   tg_text text = {.scope = scope};
   tg_print_module(&text, program->module);
-  tg_program *source = NULL;
-  tg_executable *executable = NULL;
+  tg_program *source = nullptr;
+  tg_executable *executable = nullptr;
   bool ran = tg_program_read("random", text.data, text.length, &source) == TG_OK &&
              tg_compile(source, &options, &executable) == TG_OK &&
              tg_run(executable, inputs, input_count, arrays + count,
                     main_of(program)->body->results.count) == TG_OK;
   tg_executable_release(executable);
   tg_program_release(source);
-  return ran ? arrays : NULL;
+  return ran ? arrays : nullptr;
 }
 
 static const char *find_wrong_result(tg_scope *scope, const test_program *program,
@@ -104,7 +104,7 @@ static const char *find_wrong_result(tg_scope *scope, const test_program *progra
       elements_open += is_open(expected->bounds[k]);
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 static const char *judge_reference(tg_scope *scope, const test_program *program) {
@@ -116,7 +116,7 @@ static const char *judge_optimised(tg_scope *scope, const test_program *program)
   tg_options options = {.threads = 1, .verify = true, .no_folding = current_seed % 2};
   const tg_array *serial = run(scope, program, options);
   options.threads = 3;
-  const tg_array *parallel = serial ? run(scope, program, options) : NULL;
+  const tg_array *parallel = serial ? run(scope, program, options) : nullptr;
   if (!parallel) return tg_last_error();
   const char *wrong = find_wrong_result(scope, program, serial);
   int count = program->arguments.count;
@@ -181,14 +181,14 @@ TEST(an_error_in_one_element_is_noticed) {
     if (reference->type->dtype != TG_F32 || !tg_element_count(reference->type)) continue;
     float *data = tg_duplicate(scope, reference->data, 1, tg_byte_count(reference->type));
     data[0] = isnormal(data[0]) ? data[0] * 1.001F : 0.001F;
-    noticed += find_violation(scope, result, data) != NULL;
+    noticed += find_violation(scope, result, data) != nullptr;
     tried++;
   }
   assert_true(tried >= 50 && noticed * 10 >= tried * 8);
 }
 
 /* cmocka calls this after a crash too. */
-static int name_last_seed(TG_UNUSED void **state) {
+static int name_last_seed(void **) {
   print_message("stopped at seed %" PRIu64 "\n", current_seed);
   return 0;
 }
@@ -202,5 +202,5 @@ int main(int count, char **arguments) {
       cmocka_unit_test(an_error_in_one_element_is_noticed),
       cmocka_unit_test_teardown(the_optimised_path_is_within_the_bounds, name_last_seed),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

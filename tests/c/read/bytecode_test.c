@@ -14,14 +14,14 @@ static void free_glob(void *found) { globfree(found); }
 static const glob_t *artifacts(tg_scope *scope) {
   if (access(FOLDER, R_OK)) skip();
   glob_t *found = TG_NEW(scope, glob_t);
-  assert_int_equal(glob(FOLDER "/*.bc", 0, NULL, found), 0);
+  assert_int_equal(glob(FOLDER "/*.bc", 0, nullptr, found), 0);
   tg_defer(scope, free_glob, found);
   return found;
 }
 
 static void forget_locations(const tg_block *block) {
   TG_EACH(op, block->ops) {
-    (*op)->location = NULL;
+    (*op)->location = nullptr;
     TG_EACH(region, (*op)->regions) forget_locations(*region);
   }
 }
@@ -65,5 +65,5 @@ int main(void) {
       cmocka_unit_test(other_versions_and_producers_are_named),
 
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

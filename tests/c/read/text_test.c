@@ -116,7 +116,7 @@ TEST(decimals_round_as_strtod_does) {
     double value = ldexp((double)(state >> 11),
                          (int)(state >> 20 & 1023) % (i % 2 ? 90 : 1000) - (i % 2 ? 100 : 1100));
     const char *digits = tg_format(scope, "%.*e", 1 + i % 25, value);
-    double wanted = strtod(digits, NULL);
+    double wanted = strtod(digits, nullptr);
     assert_memory_equal(constant(scope, tg_format(scope, "dense<%s> : tensor<f64>", digits))->data,
                         &wanted, sizeof wanted);
   }
@@ -225,5 +225,5 @@ int main(void) {
       cmocka_unit_test(sections_keep_their_lines),
 
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

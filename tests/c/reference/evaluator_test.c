@@ -10,11 +10,11 @@ static tg_status run(const char *body) {
   strncat(text, body, sizeof text - 64);
   strcat(text, "\n return\n}");
   tg_program *program;
-  tg_executable *executable = NULL;
+  tg_executable *executable = nullptr;
   if (tg_program_read("test", text, strlen(text), &program) != TG_OK ||
       tg_compile(program, &(tg_options){.reference = true}, &executable) != TG_OK)
     fail_msg("%s", tg_last_error());
-  tg_status status = tg_run(executable, NULL, 0, NULL, 0);
+  tg_status status = tg_run(executable, nullptr, 0, nullptr, 0);
   tg_executable_release(executable);
   tg_program_release(program);
   return status;
@@ -91,7 +91,7 @@ static bool always(void) { return true; }
 TEST(an_endless_loop_can_be_interrupted) {
   tg_set_interrupt_check(always);
   assert_int_equal(run(COUNTING_LOOP("-1")), TG_INTERRUPTED);
-  tg_set_interrupt_check(NULL);
+  tg_set_interrupt_check(nullptr);
 }
 
 int main(void) {
@@ -101,5 +101,5 @@ int main(void) {
       cmocka_unit_test(memory_stays_flat_in_a_loop_and_is_all_given_back),
       cmocka_unit_test(an_endless_loop_can_be_interrupted),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -60,5 +60,5 @@ int main(void) {
       cmocka_unit_test(nans_and_infinities_must_be_in_the_same_places),
       cmocka_unit_test(large_integers_differ_exactly),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -33,8 +33,8 @@ static tg_report *report_on_model(int input_count) {
   assert_int_equal(tg_report_create(&report), TG_OK);
   tg_report_options options = tg_report_defaults();
   options.min_pcc = 0.9999;
-  assert_int_equal(tg_report_add(report, NULL, program, NULL, &options,
-                                 &(tg_array){x, {TG_F32, 1, {64}}, NULL}, input_count),
+  assert_int_equal(tg_report_add(report, nullptr, program, nullptr, &options,
+                                 &(tg_array){x, {TG_F32, 1, {64}}, nullptr}, input_count),
                    TG_OK);
   tg_program_release(program);
   return report;
@@ -66,5 +66,5 @@ TEST(a_planted_kernel_is_named) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_planted_kernel_is_named)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -145,18 +145,17 @@ static void check_seed(tg_scope *scope, void *seed) {
   tg_array *outputs = run_trial(&t, frozen);
   expect_same(&t, outputs, wanted, 0);
   outputs[0] = t.inputs[0], outputs[1] = t.inputs[1];
-  assert_int_equal(tg_run(compile_trial(&t, (tg_options){0}), t.inputs, 4, outputs, CARRIED),
-                   TG_OK);
+  assert_int_equal(tg_run(compile_trial(&t, (tg_options){}), t.inputs, 4, outputs, CARRIED), TG_OK);
   expect_same(&t, outputs, wanted, 0);
 }
 
 TEST(merged_buffers_give_the_reference_results) {
   const char *count = getenv("TEGULA_SEED_COUNT");
-  for (uint64_t seed = 0; seed < (count ? strtoull(count, NULL, 10) : 400); seed++)
+  for (uint64_t seed = 0; seed < (count ? strtoull(count, nullptr, 10) : 400); seed++)
     run_in_scope(check_seed, &seed);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(merged_buffers_give_the_reference_results)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

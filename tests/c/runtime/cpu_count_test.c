@@ -14,8 +14,7 @@
 #define GROUPS "/proc/self/cgroup"
 #define MOUNT "/sys/fs/cgroup"
 
-static int remove_entry(const char *path, TG_UNUSED const struct stat *facts, TG_UNUSED int kind,
-                        TG_UNUSED struct FTW *place) {
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
   return remove(path);
 }
 
@@ -78,5 +77,5 @@ int main(void) {
       cmocka_unit_test(version_1_follows_the_cpu_controller),
       cmocka_unit_test(a_quota_caps_the_threads),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,12 +28,12 @@ static trial loop_trial(tg_scope *scope, const char *count, const char *body, co
            "  return %r#1, %r#2 : $M, $M\n}",
            'N', count, 'B', body, 'Y', yields);
   trial t = start_trial(scope, types(scope, text), -9, 9);
-  expect_reference(&t, NULL, 0);
+  expect_reference(&t, nullptr, 0);
   return t;
 }
 
 static const char *body_of(const trial *t) {
-  const char *body = strstr(plan_of(t, (tg_options){0}), "body:");
+  const char *body = strstr(plan_of(t, (tg_options){}), "body:");
   assert_non_null(body);
   return body;
 }
@@ -58,7 +58,7 @@ static bool body_touches_matrix(const trial *t) {
 TEST(a_loop_that_writes_one_row_a_step_touches_no_more) {
   trial t = loop_trial(scope, "64", READ_ROW("row", "b") WRITE_ROW("c", "a", "row", "i"), "%c, %b");
   assert_false(body_touches_matrix(&t));
-  assert_null(strstr(plan_of(&t, (tg_options){0}), "condition:"));
+  assert_null(strstr(plan_of(&t, (tg_options){}), "condition:"));
   t = loop_trial(scope, "63",
                  READ_ROW("row", "a") "%next = stablehlo.add %i, %one : $S\n"
                                       "%twice = stablehlo.add %row, %row : $R\n" WRITE_ROW(
@@ -95,7 +95,7 @@ TEST(values_that_cannot_be_updated_in_place_take_turns) {
     loop_trial(scope, counts[i], body, "%c, %c");
   }
   trial t = loop_trial(scope, "35", body, "%c, %b");
-  assert_non_null(strstr(plan_of(&t, (tg_options){0}), "swap"));
+  assert_non_null(strstr(plan_of(&t, (tg_options){}), "swap"));
 }
 
 TEST(work_that_a_loop_does_not_change_leaves_it) {
@@ -150,12 +150,12 @@ static const char *check_donation(tg_scope *scope, const char *body) {
       'B', body);
   trial t = start_trial(scope, types(scope, text), 1, 9);
   const tg_array *wanted = run_trial(&t, (tg_options){.reference = true});
-  tg_array *outputs = run_trial(&t, (tg_options){0});
+  tg_array *outputs = run_trial(&t, (tg_options){});
   expect_same(&t, outputs, wanted, 0);
   outputs[0] = t.inputs[0];
-  assert_int_equal(tg_run(compile_trial(&t, (tg_options){0}), t.inputs, 3, outputs, 2), TG_OK);
+  assert_int_equal(tg_run(compile_trial(&t, (tg_options){}), t.inputs, 3, outputs, 2), TG_OK);
   expect_same(&t, outputs, wanted, 0);
-  return plan_of(&t, (tg_options){0});
+  return plan_of(&t, (tg_options){});
 }
 
 TEST(a_donated_argument_is_right_at_either_address) {
@@ -181,8 +181,8 @@ TEST(a_long_chain_reuses_its_arena) {
              i + 1, i, i / 2 * 2);
   tg_print(&text, "return %%v40 : $M\n}");
   trial t = start_trial(scope, types(scope, text.data), -9, 9);
-  expect_reference(&t, NULL, 0);
-  assert_in_range(strtol(strchr(plan_of(&t, (tg_options){0}), '(') + 1, NULL, 10), 1,
+  expect_reference(&t, nullptr, 0);
+  assert_in_range(strtol(strchr(plan_of(&t, (tg_options){}), '(') + 1, nullptr, 10), 1,
                   5 * 64 * 64 * 4);
 }
 
@@ -198,5 +198,5 @@ int main(void) {
       cmocka_unit_test(a_donated_argument_is_right_at_either_address),
       cmocka_unit_test(a_long_chain_reuses_its_arena),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -42,7 +42,7 @@ static void run_jobs_of_many_sizes(void *context) {
 }
 
 TEST(every_task_runs_once) {
-  tg_team team = {0};
+  tg_team team = {};
   series s = {.frame = {.threads = THREADS, .team = &team, .scope = scope}};
   run_jobs_of_many_sizes(&s);
   for (int i = 0; i < 5; i++) tg_assemble(&s.frame, run_jobs_of_many_sizes, &s);
@@ -93,13 +93,13 @@ TEST(an_endless_loop_of_steps_can_be_interrupted) {
                           "  return %y : $V\n}",
                           'V', "tensor<99xi32>");
   trial t = start_trial(scope, text, 1, 1);
-  assert_int_equal(count_steps(plan_of(&t, (tg_options){0}), "loop"), 1);
-  tg_executable *executable = compile_trial(&t, (tg_options){0});
+  assert_int_equal(count_steps(plan_of(&t, (tg_options){}), "loop"), 1);
+  tg_executable *executable = compile_trial(&t, (tg_options){});
   int32_t result[99];
   tg_set_interrupt_check(stop);
   tg_status status = tg_run_unchecked(executable, (void *[]){t.inputs[0].data, t.inputs[1].data},
                                       (void *[]){result});
-  tg_set_interrupt_check(NULL);
+  tg_set_interrupt_check(nullptr);
   assert_int_equal(status, TG_INTERRUPTED);
 }
 
@@ -110,5 +110,5 @@ int main(void) {
       cmocka_unit_test(the_pool_reuses_blocks_and_gives_them_back),
       cmocka_unit_test(an_endless_loop_of_steps_can_be_interrupted),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

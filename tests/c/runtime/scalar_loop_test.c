@@ -180,5 +180,5 @@ int main(void) {
       cmocka_unit_test(a_read_of_what_was_overwritten_leaves_the_loop_to_steps),
       cmocka_unit_test(branches_and_inner_loops_run),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const char *plan_of_trial(const trial *t) { return plan_of(t, (tg_options){0}); }
+static const char *plan_of_trial(const trial *t) { return plan_of(t, (tg_options){}); }
 
 static void expect_one_nest(const trial *t, double tolerance) {
   expect_reference(t, "nest", tolerance);
@@ -194,5 +194,5 @@ int main(void) {
       cmocka_unit_test(a_piece_of_a_tensor_that_is_updated_keeps_its_value),
       cmocka_unit_test(rounds_of_add_rotate_and_xor_take_a_stage_each),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,7 +17,7 @@ typedef struct outcome {
 static outcome simplify(tg_scope *scope, const char *text, bool folds) {
   tg_module *module = read_text(scope, text);
   tg_verify(scope, module);
-  module = tg_normalise(scope, module, tg_find_function(module, "main"), NULL);
+  module = tg_normalise(scope, module, tg_find_function(module, "main"), nullptr);
   tg_module *simplified = tg_simplify(scope, module, folds);
   tg_verify(scope, simplified);
   return (outcome){module->functions.items[0], simplified->functions.items[0],
@@ -252,7 +252,7 @@ TEST(a_known_window_is_updated_without_scatter) {
              "  return %r : tensor<9xi32>\n}",
              'S', tg_format(scope, "%d", start)),
         0, 0);
-    assert_int_equal(strstr(text, "scatter") != NULL, start + 4 > 9);
+    assert_int_equal(strstr(text, "scatter") != nullptr, start + 4 > 9);
   }
 }
 
@@ -285,5 +285,5 @@ int main(void) {
       cmocka_unit_test(a_known_window_is_updated_without_scatter),
       cmocka_unit_test(batch_norms_decompose),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -20,7 +20,7 @@ static void read_source(tg_scope *scope, void *source) { tg_read(scope, *(tg_sou
 
 /* From a copy of the exact size, so that a sanitizer sees any read past the end. */
 void assert_unreadable(const char *bytes, size_t length, tg_status status, const char *cause) {
-  tg_scope scope = {0};
+  tg_scope scope = {};
   char *copy = memcpy(malloc(length), bytes, length);
   tg_status found =
       tg_try(&scope, read_source, &(tg_source){.name = "t.mlir", .bytes = copy, .length = length});

@@ -13,6 +13,6 @@
 #define TEST(name)                                                     \
   static void name##_body(tg_scope *scope, void *unused);              \
   static void name(void **state) { run_in_scope(name##_body, state); } \
-  static void name##_body(TG_UNUSED tg_scope *scope, TG_UNUSED void *unused)
+  static void name##_body([[maybe_unused]] tg_scope *scope, void *)
 
 void run_in_scope(void (*body)(tg_scope *, void *), void *context);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 const char *fill_template(tg_scope *scope, const char *template, ...) {
-  const char *values[128] = {0};
+  const char *values[128] = {};
   va_list arguments;
   va_start(arguments, template);
   for (int letter; (letter = va_arg(arguments, int));)
@@ -31,7 +31,7 @@ static uint64_t seeded(int input, int64_t index, int purpose) {
 }
 
 static tg_array new_array(tg_scope *scope, tg_shape shape) {
-  return (tg_array){tg_allocate_data(scope, tg_shape_bytes(&shape)), shape, NULL};
+  return (tg_array){tg_allocate_data(scope, tg_shape_bytes(&shape)), shape, nullptr};
 }
 
 /* A complex number's parts count as elements. */
@@ -105,7 +105,7 @@ tg_array *run_trial(const trial *t, tg_options options) {
 
 const char *plan_of(const trial *t, tg_options options) {
   char *text;
-  expect_ok(t, tg_program_emit(t->program, &options, NULL, 0, "plan", &text));
+  expect_ok(t, tg_program_emit(t->program, &options, nullptr, 0, "plan", &text));
   const char *copy = tg_format(t->scope, "%s", text);
   tg_string_free(text);
   return copy;
@@ -128,13 +128,13 @@ void expect_same(const trial *t, const tg_array *got, const tg_array *wanted, do
       double x = tg_load_real(dtype, got[i].data, at), y = tg_load_real(dtype, wanted[i].data, at);
       if (tg_is_float(dtype) && ((isnan(x) && isnan(y)) || fabs(x - y) < tolerance)) continue;
       fail_msg("result %d has %g at %lld, not %g\n%s\n%s", i, x, (long long)at, y, t->text,
-               plan_of(t, (tg_options){0}));
+               plan_of(t, (tg_options){}));
     }
   }
 }
 
 void expect_reference(const trial *t, const char *kind, double tolerance) {
-  const char *plan = plan_of(t, (tg_options){0});
+  const char *plan = plan_of(t, (tg_options){});
   if (count_steps(plan, "host") || (kind && !count_steps(plan, kind)))
     fail_msg("the wrong kinds of step\n%s\n%s", t->text, plan);
   const tg_array *alone = run_trial(t, (tg_options){.threads = 1});

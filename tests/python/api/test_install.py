@@ -22,7 +22,7 @@ int main(int count, char **words) {
 """
 
 PROJECT = """
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(outside C)
 find_package(tegula 0.1 REQUIRED)
 add_executable(shared main.c)

@@ -70,8 +70,7 @@ static bool factor_strip(real *u, int64_t size, int64_t column, int64_t columns)
     const real pivot = sqrt(row[i]);
     for (int at = 0; at < columns; at += LANES) {
       vreal scaled = load_up_to(row + at, columns - at) / pivot;
-      store_up_to(row + at, SELECT(ELEMENT_NUMBERS + at < (int)i, (vreal){0}, scaled),
-                  columns - at);
+      store_up_to(row + at, SELECT(ELEMENT_NUMBERS + at < (int)i, (vreal){}, scaled), columns - at);
     }
     row[i] = pivot;
     if (column) memset(row - column, 0, column * sizeof *row);

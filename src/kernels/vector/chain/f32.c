@@ -22,7 +22,7 @@ TG_INLINE vf32 log_one_plus(vf32 x) {
 TG_INLINE vi32 is_far(vf32 x) { return magnitude(x) > LARGEST_REDUCED_ANGLE; }
 
 TG_INLINE bool has_far_angle(const vu32 *r, int64_t live) {
-  vu32 far = {0};
+  vu32 far = {};
   COSTLY(far |= (vu32)is_far((vf32)r[i]) & LIVE_LANES(live - i * LANES))
   return is_any_set(far);
 }

@@ -51,14 +51,14 @@ TG_INLINE BITS to_unsigned(VALUE a) {
   return __builtin_convertvector(inside, BITS) | (BITS)(a >= limit);
 }
 
-static __attribute__((noinline)) VALUE remainder_by_lane(VALUE a, VALUE b) {
+[[gnu::noinline]] static VALUE remainder_by_lane(VALUE a, VALUE b) {
   for (int lane = 0; lane < LANES; lane++) a[lane] = __builtin_fmod(a[lane], b[lane]);
   return a;
 }
 
 /* While the quotient is a small enough integer, a fused multiply-add leaves the exact remainder.
  * Rounding can only make that quotient one too many. */
-TG_INLINE VALUE remainder_of(VALUE a, VALUE b, TG_UNUSED int64_t live) {
+TG_INLINE VALUE remainder_of(VALUE a, VALUE b, [[maybe_unused]] int64_t live) {
 #if defined(__FMA__) || defined(__aarch64__)
   VALUE size = magnitude(b), quotient = ROUNDED(trunc, _MM_FROUND_TO_ZERO, magnitude(a) / size);
   VALUE left = FMA(-quotient, size, magnitude(a));

@@ -5,7 +5,7 @@
 #include "kernels/vector/chain/transfer.h"
 
 #define ELEMENT TG_PASTE(TG_PASTE(uint, LANE_BITS), _t)
-#define ALL_ONES (~(BITS){0})
+#define ALL_ONES (~(BITS){})
 
 TG_INLINE BITS count_from(uintptr_t first, int64_t step, int64_t i) {
   static const ELEMENT numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -88,7 +88,7 @@ TG_INLINE BITS divide_unsigned(BITS a, BITS b) {
 #else
 #define DIVIDING CALLED
 
-static __attribute__((noinline)) BITS divide_unsigned(BITS a, BITS b) {
+[[gnu::noinline]] static BITS divide_unsigned(BITS a, BITS b) {
   BITS by_zero = (BITS)(b == 0);
   return a / (b | by_zero) | by_zero;
 }
@@ -99,7 +99,7 @@ TG_INLINE BITS divide_signed(BITS a, BITS b) {
   return negated_where(is_negative(a ^ b), quotient) | (BITS)(b == 0);
 }
 
-static __attribute__((noinline)) BITS power_unsigned(BITS base, BITS exponent, int64_t live) {
+[[gnu::noinline]] static BITS power_unsigned(BITS base, BITS exponent, int64_t live) {
   ELEMENT wanted = 0;
   for (int lane = 0; lane < LANES && lane < live; lane++) wanted |= exponent[lane];
   BITS result = ALL_ONES & 1;

@@ -3,7 +3,7 @@
 
 TG_INLINE void run_blocks(const tg_chain *chain, const uintptr_t *addresses, int64_t at,
                           int64_t end) {
-  vu32 none = {0};
+  vu32 none = {};
   for (; at < end; at += chain->stretch)
     ((stage_function *)chain->stages->code)(
         chain->stages, addresses, at, tg_min(chain->block, end - at),

@@ -22,13 +22,14 @@ extern tg_stage_table TG_ISA_NAME(tg_i32_stages), TG_ISA_NAME(tg_i64_stages),
 #define BITS TG_PASTE(vu, LANE_BITS)
 #define SIGNED TG_PASTE(vi, LANE_BITS)
 
-/* Defines a stage whose body updates r[], and which then jumps to the next. */
-#define STAGE(name, ...)                                                                           \
-  static __attribute__((noinline)) void name(STAGE_PARAMETERS) {                                   \
-    vu32 r[REGISTERS] = {r0, r1, r2, r3, r4, r5, r6, r7};                                          \
-    __VA_ARGS__;                                                                                   \
-    ((stage_function *)stage[1].code)(stage + 1, addresses, at, live, end, r[0], r[1], r[2], r[3], \
-                                      r[4], r[5], r[6], r[7]);                                     \
+/* Defines a stage whose body updates r[], and which then jumps to the next. Both compilers take
+ * Clang's spelling of that. */
+#define STAGE(name, ...)                                                                      \
+  [[gnu::noinline]] static void name(STAGE_PARAMETERS) {                                      \
+    vu32 r[REGISTERS] = {r0, r1, r2, r3, r4, r5, r6, r7};                                     \
+    __VA_ARGS__;                                                                              \
+    [[clang::musttail]] return ((stage_function *)stage[1].code)(                             \
+        stage + 1, addresses, at, live, end, r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7]); \
   }
 
 #define ADDRESS(operand) \
@@ -59,7 +60,7 @@ TG_INLINE bool is_any_set(vu32 mask) {
 #if defined(__AVX512F__)
   return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask);
 #else
-  return memcmp(&mask, &(vu32){0}, sizeof mask) != 0;
+  return memcmp(&mask, &(vu32){}, sizeof mask) != 0;
 #endif
 }
 
@@ -85,7 +86,7 @@ TG_INLINE vu32 fetch(uintptr_t address, int64_t i, bool is_scalar, int lane_bits
 
 #define TERNARY_FORM(op, form, formula)                                                \
   STAGE(stage_##op##_##form, uintptr_t x_address = ADDRESS(x), y_address = ADDRESS(y); \
-        CHEAP(TG_UNUSED VALUE a = (VALUE)r[i]; INPUT(x, form, TG_SCALAR_X);            \
+        CHEAP([[maybe_unused]] VALUE a = (VALUE)r[i]; INPUT(x, form, TG_SCALAR_X);     \
               INPUT(y, form, TG_SCALAR_Y); r[i] = (vu32)(formula)))
 #define TERNARY(op, formula)   \
   TERNARY_FORM(op, 0, formula) \

@@ -24,7 +24,7 @@ TG_INLINE vu32 repeat_element(const char *from, int bytes) {
   if (TG_LIKELY(live == (int64_t)REGISTERS * LANES)) {                                      \
     CHEAP(write(to + i * LANES * (bytes), r[i]))                                            \
   } else {                                                                                  \
-    vu32 last = r[0], narrowed = {0};                                                       \
+    vu32 last = r[0], narrowed = {};                                                        \
     CHEAP(if (live < (i + 1) * LANES) {                                                     \
       last = r[i];                                                                          \
       break;                                                                                \

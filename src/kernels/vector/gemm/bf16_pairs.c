@@ -6,5 +6,5 @@
 #include "kernels/vector/gemm/kernel.h"
 #else
 /* Never chosen, as only AVX-512 has the instruction. */
-const tg_gemm_kernel TG_ISA_NAME(tg_gemm_bf16_pairs) = {0};
+const tg_gemm_kernel TG_ISA_NAME(tg_gemm_bf16_pairs) = {};
 #endif

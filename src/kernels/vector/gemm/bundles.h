@@ -26,7 +26,7 @@ static void bundle(char *to, const char *left, int64_t rows, int64_t depth, int6
     const int64_t padded = (shares.rows + (t < shares.taller)) * BUNDLE_ROWS;
     const int64_t real = tg_min(padded, rows);
     for (int64_t at = 0; at < bytes; at += TG_RUN_BYTES, to += padded * TG_RUN_BYTES) {
-      store(to + padded * TG_RUN_BYTES - VECTOR_BYTES, (vu32){0});
+      store(to + padded * TG_RUN_BYTES - VECTOR_BYTES, (vu32){});
       for (int64_t r = 0; r < real; r++)
         memcpy(to + r * TG_RUN_BYTES, left + r * left_stride + at, TG_RUN_BYTES);
     }
@@ -61,7 +61,7 @@ TG_INLINE void write_bundle(const tg_dots *dots, int64_t row, int64_t column, in
   vsum totals[VECTORS];
   total_bundle(sums, totals);
   if (dots->initial) {
-    vsum initial[VECTORS] = {0};
+    vsum initial[VECTORS] = {};
     for (int64_t r = 0; r < rows; r++)
       memcpy((char *)initial + r * TOTALS_PITCH * SUM_BYTES,
              dots->initial + (row + r) * dots->initial_stride + column * SUM_BYTES,
@@ -107,7 +107,7 @@ TG_INLINE void multiply_bundle_tile(const tg_dots *dots, bundle_walk *walk, cons
   vsum sums[MOST_BUNDLES][BUNDLE_COLUMNS];
   UNROLL for (int c = 0; c < BUNDLE_COLUMNS; c++) {
     right[c] = dots->right + (walk->column + tg_min(c, columns - 1)) * dots->right_stride;
-    UNROLL for (int b = 0; b < bundles; b++) sums[b][c] = (vsum){0};
+    UNROLL for (int b = 0; b < bundles; b++) sums[b][c] = (vsum){};
   }
   for (int64_t at = 0; at < bytes;) {
     const char *ahead = next_piece(dots, walk);

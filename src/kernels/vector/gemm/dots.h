@@ -47,7 +47,7 @@ TG_INLINE void write_dots(const tg_dots *dots, int64_t row, int64_t column, cons
   const int64_t count = tg_min(DOT_COLUMNS, dots->columns - column);
   for (int r = 0; r < rows; r++) {
     char *out = dots->out + (row + r) * dots->out_stride;
-    dot_row sums, initial = {0};
+    dot_row sums, initial = {};
     memcpy(&sums, totals + r * sizeof sums, sizeof sums);
     if (dots->initial) {
       const char *from = dots->initial + (row + r) * dots->initial_stride + column * SUM_BYTES;
@@ -76,7 +76,7 @@ TG_INLINE void dot_tile(const tg_dots *dots, int64_t row, int64_t column, int64_
     right[c] = dots->right + tg_min(column + c, dots->columns - 1) * dots->right_stride;
   }
   vsum sums[DOT_SUMS];
-  UNROLL for (int i = 0; i < rows * DOT_COLUMNS; i++) sums[i] = (vsum){0};
+  UNROLL for (int i = 0; i < rows * DOT_COLUMNS; i++) sums[i] = (vsum){};
   int64_t at = 0;
   for (; at + PANEL_VECTOR_BYTES <= bytes; at += PANEL_VECTOR_BYTES, ahead += ahead_step) {
     UNROLL for (int c = 0; c < DOT_COLUMNS; c++) __builtin_prefetch(right[c] + ahead);

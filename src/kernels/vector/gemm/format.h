@@ -63,7 +63,7 @@ TG_INLINE vu32 splat_factors(const char *from, const int bytes) {
   }
   int16_t bits = 0;
   memcpy(&bits, from, bytes);
-  vi16_pairs repeated = bits - (vi16_pairs){0};
+  vi16_pairs repeated = bits - (vi16_pairs){};
   return FORMAT == FORMAT_BF16 ? (vu32)repeated << 16 : load_factors((const char *)&repeated);
 }
 
@@ -112,7 +112,7 @@ TG_INLINE void store_narrowed(char *to, vsum sums, int64_t count) {
 #if FORMAT == FORMAT_BF16_PAIRS
   __asm__("vcvtneps2bf16 %1, %t0" : "=v"(narrowed) : "v"(sums));
 #else
-  narrowed = (vu32){0};
+  narrowed = (vu32){};
   if (FORMAT == FORMAT_F16) store_f16((char *)&narrowed, (vf32)sums);
   if (FORMAT == FORMAT_BF16) store_bf16((char *)&narrowed, (vf32)sums);
 #endif

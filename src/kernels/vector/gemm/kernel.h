@@ -23,6 +23,6 @@ const tg_gemm_kernel TG_PASTE(KERNEL_NAME, TG_PASTE(_, TG_ISA_SUFFIX)) = {
     .sweep = sweep,
     .pack = pack,
     .multiply_dots = multiply_dots,
-    .multiply_bundles = HAS_BUNDLES ? multiply_bundles : NULL,
-    .bundle = HAS_BUNDLES ? bundle : NULL,
+    .multiply_bundles = HAS_BUNDLES ? multiply_bundles : nullptr,
+    .bundle = HAS_BUNDLES ? bundle : nullptr,
 };

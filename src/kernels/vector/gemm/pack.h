@@ -61,7 +61,7 @@ TG_INLINE void pack_square(char *to, int64_t row_bytes, const char *from, int64_
   vu32 square[LANES];
   UNROLL for (int c = 0; c < LANES; c++, from += column_stride) {
     if (c >= columns) {
-      square[c] = (vu32){0};
+      square[c] = (vu32){};
     } else if (bytes == PANEL_VECTOR_BYTES) {
       square[c] = load_lanes(from);
     } else {

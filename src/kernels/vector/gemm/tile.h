@@ -29,15 +29,15 @@ TG_INLINE bool moves_in_registers(const tg_gemm *gemm, int vectors) {
   return VECTOR_BYTES == 64 || gemm->columns == vectors * LANES;
 }
 
-__attribute__((noinline)) static void read_edge(const tg_gemm *gemm, int64_t row, int rows,
-                                                tile_sums edge) {
+[[gnu::noinline]] static void read_edge(const tg_gemm *gemm, int64_t row, int rows,
+                                        tile_sums edge) {
   memset(edge, 0, sizeof(tile_sums));
   for (int r = 0; r < rows; r++)
     memcpy(edge[r], gemm->initial + (row + r) * gemm->initial_stride, gemm->columns * SUM_BYTES);
 }
 
-__attribute__((noinline)) static void write_edge(const tg_gemm *gemm, int64_t row, int rows,
-                                                 tile_sums edge) {
+[[gnu::noinline]] static void write_edge(const tg_gemm *gemm, int64_t row, int rows,
+                                         tile_sums edge) {
   for (int r = 0; r < rows; r++) {
     char *out = gemm->out + (row + r) * gemm->out_stride;
     if (ELEMENT_BYTES == 2 && gemm->narrows)
@@ -51,7 +51,7 @@ __attribute__((noinline)) static void write_edge(const tg_gemm *gemm, int64_t ro
 TG_INLINE void start_sums(const tg_gemm *gemm, int64_t row, const int rows, const int vectors,
                           tile_sums sums) {
   if (!gemm->initial) {
-    EACH_SUM(r, v) sums[r][v] = (vsum){0};
+    EACH_SUM(r, v) sums[r][v] = (vsum){};
   } else if (moves_in_registers(gemm, vectors)) {
     const char *initial = gemm->initial + row * gemm->initial_stride;
     int64_t last_bytes = (gemm->columns - (vectors - 1) * LANES) * SUM_BYTES;
@@ -127,7 +127,7 @@ TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors)
   const bool finishes =
       (FORMAT == FORMAT_F32 || FORMAT == FORMAT_BF16 || FORMAT == FORMAT_BF16_PAIRS) &&
       gemm->finish.finish;
-  if (finishes) fetch_addend(finish_of(gemm, row), block_of(gemm, rows, vectors, NULL));
+  if (finishes) fetch_addend(finish_of(gemm, row), block_of(gemm, rows, vectors, nullptr));
   claim_lines(gemm, row, rows, vectors);
   start_sums(gemm, row, rows, vectors, sums);
   int64_t segment = 0;
@@ -165,7 +165,7 @@ TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors)
   static void tile_##rows##_by_##vectors(tile_walk *walk) { multiply_tile(walk, rows, vectors); }
 TILES(DEFINE_TILE)
 
-#define LIST_TILE(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##_by_##vectors,
+#define LIST_TILE(rows, vectors) [(vectors) - 1][(rows) - 1] = tile_##rows##_by_##vectors,
 static void (*const tile_kernels[PANEL_VECTORS][MAX_TILE_ROWS])(tile_walk *) = {TILES(LIST_TILE)};
 
 /* Tiles share their rows evenly, as a thin one waits on the cache and on its own sums. */

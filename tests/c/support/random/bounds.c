@@ -41,7 +41,7 @@ bool is_index_operand(const tg_op *op, int operand) {
 
 void *evaluate_as(tg_scope *scope, const tg_op *op, const bounded *in, tg_dtype dtype,
                   void *const *data, tg_opcode combiner) {
-  tg_builder b = {scope, TG_NEW(scope, tg_module), TG_NEW(scope, tg_block), NULL};
+  tg_builder b = {scope, TG_NEW(scope, tg_module), TG_NEW(scope, tg_block), nullptr};
   tg_tensor *inputs = TG_NEW_ARRAY(scope, tg_tensor, op->operand_count);
   for (int i = 0; i < op->operand_count; i++) {
     inputs[i] = in[i].reference;
@@ -71,7 +71,7 @@ static void bound_op(tg_scope *scope, const tg_op *op, const bounded *in, bounde
   for (int i = 0; i < op->operand_count; i++)
     if (all_or_nothing || is_index_operand(op, i)) certain &= is_certain(&in[i]);
   if (op->code == TG_OP_IOTA && tg_is_float(out->reference.type->dtype)) {
-    const double *exact = evaluate_as(scope, op, in, TG_F64, NULL, TG_OP_COUNT);
+    const double *exact = evaluate_as(scope, op, in, TG_F64, nullptr, TG_OP_COUNT);
     for (int64_t i = 0; i < tg_element_count(out->reference.type); i++)
       out->bounds[i] = with_rounding((interval){exact[i], exact[i]}, out->reference.type->dtype);
   } else if (all_or_nothing || !certain) {
@@ -110,7 +110,7 @@ static bounded *run_control(tg_scope *scope, bounded *values, const tg_op *op, b
     uint64_t index = tg_element(&in->reference, 0).bits, last = op->regions.count - 1;
     if (op->code == TG_OP_IF) index = !index;
     certain = is_certain(in);
-    out = run_block(scope, values, regions[index > last ? last : index], NULL);
+    out = run_block(scope, values, regions[index > last ? last : index], nullptr);
   }
   for (int i = 0; !certain && i < op->result_count; i++) {
     out[i].bounds = new_bounded(scope, out[i].reference.type).bounds;
@@ -181,5 +181,5 @@ const char *find_violation(tg_scope *scope, const bounded *expected, const void 
       return tg_format(scope, "element %" PRId64 " is %" PRId64 ", not %" PRId64, i, got.integer,
                        wanted.integer);
   }
-  return NULL;
+  return nullptr;
 }

@@ -15,7 +15,7 @@ typedef struct accumulation {
 typedef double fact(interval x);
 
 static double *apply(const accumulation *a, tg_opcode combiner, fact *of) {
-  void *data[3] = {0};
+  void *data[3] = {};
   for (int i = 0; i < a->op->operand_count; i++) {
     if (is_index_operand(a->op, i)) continue;
     const tg_type *type = tg_operand_type(a->op, i);
@@ -58,12 +58,10 @@ static double if_sign_known(interval x) {
 static void bound_order_free(const accumulation *a, const bounded *out) {
   bool is_float = tg_is_float(out->reference.type->dtype);
   const double *known = apply(a, TG_OP_ADD, if_not_open);
-  const double *low = is_float ? apply(a, a->combiner, low_end) : NULL;
-  const double *high = is_float ? apply(a, a->combiner, high_end) : NULL;
+  const double *low = is_float ? apply(a, a->combiner, low_end) : nullptr;
+  const double *high = is_float ? apply(a, a->combiner, high_end) : nullptr;
   for (int64_t i = 0, count = tg_element_count(out->reference.type); i < count; i++)
-    out->bounds[i] = isnan(known[i]) ? OPEN
-                     : is_float      ? (interval){low[i], high[i]}
-                                     : (interval){0};
+    out->bounds[i] = isnan(known[i]) ? OPEN : is_float ? (interval){low[i], high[i]} : (interval){};
 }
 
 /* The arithmetic that partial results are held in. Scatters and short folds may round each. */
@@ -90,7 +88,7 @@ static void bound_rounded(const accumulation *a, const bounded *out) {
   const double *centre = apply(a, a->combiner, middle), *inner = apply(a, a->combiner, middle_size);
   const double *outer = apply(a, a->combiner, greatest_size);
   const double *peak = multiplies ? apply(a, a->combiner, growth) : outer;
-  const double *trough = multiplies ? apply(a, a->combiner, shrinkage) : NULL;
+  const double *trough = multiplies ? apply(a, a->combiner, shrinkage) : nullptr;
   for (int64_t i = 0, count = tg_element_count(out->reference.type); i < count; i++) {
     precision p = precision_of(a->op, terms[i]);
     double roundings = (terms[i] + 2) * p.epsilon;

@@ -52,7 +52,7 @@ tg_value *make_compare(generator *g, tg_value *x) {
 
 /* The shape of `x`, or now and then a scalar's. */
 static tg_ints operand_dims(generator *g, const tg_value *x) {
-  return one_in(g, 4) ? (tg_ints){0} : tg_dims(x->type);
+  return one_in(g, 4) ? (tg_ints){} : tg_dims(x->type);
 }
 
 tg_value *make_select(generator *g, tg_value *x) {
@@ -72,7 +72,7 @@ tg_value *make_clamp(generator *g, tg_value *x) {
 
 tg_value *make_convert(generator *g, tg_value *x) {
   tg_dtype from = x->type->dtype, to = any_dtype(g);
-  if (to == from) return NULL;
+  if (to == from) return nullptr;
   bool same_bits = tg_dtypes[from].bits == tg_dtypes[to].bits && !(g->portable && tg_is_float(to));
   return (same_bits && one_in(g, 3) ? tg_emit_bitcast : tg_emit_convert)(&g->builder, x, to);
 }

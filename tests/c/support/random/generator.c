@@ -24,13 +24,13 @@ void insert(dim_list *list, int64_t position, int64_t item) {
 }
 
 dim_list dims_of(const tg_value *value) {
-  dim_list dims = {0};
+  dim_list dims = {};
   for (int d = 0; d < value->type->rank; d++) append(&dims, value->type->dims[d]);
   return dims;
 }
 
 dim_list any_order(generator *g, int count) {
-  dim_list order = {0};
+  dim_list order = {};
   bool shuffled = one_in(g, 2);
   for (int i = 0; i < count; i++) insert(&order, shuffled ? between(g, 0, i) : i, i);
   return order;
@@ -93,13 +93,13 @@ static tg_value *new_input(generator *g, tg_tensor tensor) {
 }
 
 static tg_value *new_iota(generator *g, const tg_type *type) {
-  tg_value *iota = tg_emit(&g->builder, TG_OP_IOTA, type, (tg_values){0});
+  tg_value *iota = tg_emit(&g->builder, TG_OP_IOTA, type, (tg_values){});
   tg_set_int(&g->builder, iota->op, TG_KEY_IOTA_DIMENSION, between(g, 0, type->rank - 1));
   return iota;
 }
 
 static tg_value *new_broadcast(generator *g, const tg_type *type) {
-  dim_list sizes = {0}, placement = {0};
+  dim_list sizes = {}, placement = {};
   for (int d = 0; d < type->rank; d++) {
     if (one_in(g, 2)) continue;
     append(&sizes, one_in(g, 4) ? 1 : type->dims[d]);
@@ -112,7 +112,7 @@ static tg_value *new_broadcast(generator *g, const tg_type *type) {
 static tg_value *new_value(generator *g, const tg_type *type) {
   int64_t way = between(g, 0, 9);
   if (way == 0) {
-    tg_tensor splat = random_tensor(g, type_of(g, type->dtype, (tg_ints){0}));
+    tg_tensor splat = random_tensor(g, type_of(g, type->dtype, (tg_ints){}));
     return tg_emit_bits(&g->builder, type, tg_load_bits(type->dtype, splat.data, 0));
   }
   if (way == 1 && type->rank && type->dtype != TG_I1) return new_iota(g, type);
@@ -124,10 +124,10 @@ static tg_value *new_value(generator *g, const tg_type *type) {
 static tg_value *adapted(generator *g, tg_value *x, tg_ints dims) {
   if (tg_element_count(x->type) == tg_ints_product(dims))
     return tg_emit_reshape(&g->builder, x, dims);
-  if (x->type->rank != dims.count) return NULL;
-  dim_list starts = {0}, limits = {0}, strides = {0};
+  if (x->type->rank != dims.count) return nullptr;
+  dim_list starts = {}, limits = {}, strides = {};
   for (int d = 0; d < dims.count; d++) {
-    if (x->type->dims[d] < dims.at[d]) return NULL;
+    if (x->type->dims[d] < dims.at[d]) return nullptr;
     append(&starts, between(g, 0, x->type->dims[d] - dims.at[d]));
     append(&limits, starts.at[d] + dims.at[d]);
     append(&strides, 1);
@@ -205,7 +205,7 @@ void add_random_ops(generator *g, int64_t count) {
 }
 
 static void add_first_argument(generator *g, bool large) {
-  dim_list dims = {0};
+  dim_list dims = {};
   for (int64_t rank = ANY_OF(g, 0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4); dims.count < rank;)
     insert(&dims, between(g, 0, dims.count), any_size(g, tg_ints_product(INTS(dims))));
   int64_t elements = tg_ints_product(INTS(dims));
@@ -220,7 +220,7 @@ test_program random_program(tg_scope *scope, uint64_t seed, bool portable) {
   *function = (tg_function){.name = "main", .is_public = true, .body = TG_NEW(scope, tg_block)};
   tg_module *module = TG_NEW(scope, tg_module);
   TG_PUSH(scope, module->functions, function);
-  generator state = {.builder = {scope, module, function->body, NULL},
+  generator state = {.builder = {scope, module, function->body, nullptr},
                      .state = seed * 0xD1342543DE82EF95,
                      .program = {.module = module},
                      .usual_dtype = TG_F32,

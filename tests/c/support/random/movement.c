@@ -13,7 +13,7 @@ static tg_value *with(generator *g, tg_value *result, tg_key key, dim_list list)
 }
 
 tg_value *make_broadcast(generator *g, tg_value *x) {
-  dim_list dims = {0}, placement = any_order(g, x->type->rank + (int)between(g, 0, 2));
+  dim_list dims = {}, placement = any_order(g, x->type->rank + (int)between(g, 0, 2));
   int64_t elements = tg_element_count(x->type);
   for (dims.count = 0; dims.count < placement.count; dims.count++) {
     int64_t size = dims.count < x->type->rank ? x->type->dims[dims.count] : 1;
@@ -30,7 +30,7 @@ tg_value *make_broadcast(generator *g, tg_value *x) {
 /* Merges a run of dimensions, and splits it anew. */
 tg_value *make_reshape(generator *g, tg_value *x) {
   int64_t first = between(g, 0, x->type->rank), end = between(g, first, x->type->rank), rest = 1;
-  dim_list dims = {0};
+  dim_list dims = {};
   for (int d = 0; d < x->type->rank; d++)
     if (d >= first && d < end)
       rest *= x->type->dims[d];
@@ -48,15 +48,15 @@ tg_value *make_reshape(generator *g, tg_value *x) {
 }
 
 tg_value *make_transpose(generator *g, tg_value *x) {
-  if (x->type->rank < 2) return NULL;
-  dim_list order = {0}, dims = {0};
+  if (x->type->rank < 2) return nullptr;
+  dim_list order = {}, dims = {};
   for (int d = 0; d < x->type->rank; d++) insert(&order, between(g, 0, d == 1 ? 0 : d), d);
   for (int d = 0; d < order.count; d++) append(&dims, x->type->dims[order.at[d]]);
   return with(g, emit(g, TG_OP_TRANSPOSE, dims, TG_VALUES(x)), TG_KEY_PERMUTATION, order);
 }
 
 tg_value *make_reverse(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
+  if (!x->type->rank) return nullptr;
   dim_list dims = any_order(g, x->type->rank);
   dims.count = (int)between(g, 1, dims.count);
   return with(g, emit(g, TG_OP_REVERSE, dims_of(x), TG_VALUES(x)), TG_KEY_DIMENSIONS, dims);
@@ -69,7 +69,7 @@ static int64_t part_of(generator *g, int64_t size) {
 }
 
 tg_value *make_slice(generator *g, tg_value *x) {
-  dim_list starts = {0}, limits = {0}, strides = {0};
+  dim_list starts = {}, limits = {}, strides = {};
   for (int d = 0; d < x->type->rank; d++) {
     int64_t size = part_of(g, x->type->dims[d]);
     append(&starts, between(g, 0, x->type->dims[d] - size));
@@ -80,27 +80,27 @@ tg_value *make_slice(generator *g, tg_value *x) {
 }
 
 tg_value *make_pad(generator *g, tg_value *x) {
-  dim_list low = {0}, high = {0}, interior = {0}, dims = dims_of(x);
+  dim_list low = {}, high = {}, interior = {}, dims = dims_of(x);
   for (int d = 0; d < dims.count; d++) {
     bool padded = one_in(g, 2);
     append(&low, padded ? ANY_OF(g, 0, 1, 1, 2, 3, 17, -1, -2) : 0);
     append(&high, padded ? ANY_OF(g, 0, 1, 1, 2, 3, 17, -1, -2) : 0);
     append(&interior, padded ? ANY_OF(g, 0, 0, 0, 1, 2) : 0);
     dims.at[d] += low.at[d] + high.at[d] + tg_max(dims.at[d] - 1, 0) * interior.at[d];
-    if (dims.at[d] < 0) return NULL;
+    if (dims.at[d] < 0) return nullptr;
   }
-  tg_value *pad = emit(g, TG_OP_PAD, dims, TG_VALUES(x, shaped_like(g, x, (tg_ints){0})));
+  tg_value *pad = emit(g, TG_OP_PAD, dims, TG_VALUES(x, shaped_like(g, x, (tg_ints){})));
   with(g, pad, TG_KEY_EDGE_PADDING_LOW, low);
   with(g, pad, TG_KEY_EDGE_PADDING_HIGH, high);
   return with(g, pad, TG_KEY_INTERIOR_PADDING, interior);
 }
 
 tg_value *make_concatenate(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
+  if (!x->type->rank) return nullptr;
   int64_t dim = between(g, 0, x->type->rank - 1), count = ANY_OF(g, 1, 2, 2, 2, 3, 5);
   int64_t own = between(g, 0, count - 1), total = 0;
   dim_list dims = dims_of(x);
-  tg_values parts = {0};
+  tg_values parts = {};
   for (int i = 0; i < count; i++) {
     dims.at[dim] = i == own ? x->type->dims[dim] : part_of(g, x->type->dims[dim]);
     tg_value *part = i == own ? x : shaped_like(g, x, INTS(dims));
@@ -125,26 +125,26 @@ static dim_list any_part(generator *g, const tg_value *x) {
 }
 
 static tg_values with_starts(generator *g, tg_values first, dim_list sizes) {
-  tg_values operands = {0};
+  tg_values operands = {};
   tg_dtype dtype = any_index_dtype(g);
   TG_EACH(operand, first) TG_PUSH(g->builder.scope, operands, *operand);
   for (int d = 0; d < sizes.count; d++) {
     tg_value *start =
-        indices_of(g, dtype, (tg_ints){0}, first.items[0]->type->dims[d] - sizes.at[d]);
+        indices_of(g, dtype, (tg_ints){}, first.items[0]->type->dims[d] - sizes.at[d]);
     TG_PUSH(g->builder.scope, operands, start);
   }
   return operands;
 }
 
 tg_value *make_dynamic_slice(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
+  if (!x->type->rank) return nullptr;
   dim_list sizes = any_part(g, x);
   tg_value *slice = emit(g, TG_OP_DYNAMIC_SLICE, sizes, with_starts(g, TG_VALUES(x), sizes));
   return with(g, slice, TG_KEY_SLICE_SIZES, sizes);
 }
 
 tg_value *make_dynamic_update_slice(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
+  if (!x->type->rank) return nullptr;
   dim_list sizes = any_part(g, x);
   tg_value *update = shaped_like(g, x, INTS(sizes));
   return emit(g, TG_OP_DYNAMIC_UPDATE_SLICE, dims_of(x),
@@ -162,7 +162,7 @@ typedef struct indexing {
 
 /* Gives each of the operand's dimensions a role, and returns the sizes of a slice's own. */
 static dim_list choose_roles(generator *g, const tg_value *x, indexing *n) {
-  dim_list window = {0};
+  dim_list window = {};
   int64_t indexed = between(g, 0, x->type->rank - 1);
   for (int d = 0; d < x->type->rank; d++) {
     bool is_batch = d != indexed && one_in(g, 6), is_indexed = d == indexed || one_in(g, 4);
@@ -178,7 +178,7 @@ static dim_list choose_roles(generator *g, const tg_value *x, indexing *n) {
 }
 
 static indexing any_indexing(generator *g, const tg_value *x) {
-  indexing n = {0};
+  indexing n = {};
   dim_list window = choose_roles(g, x, &n);
   int shared = n.operand_batching.count;
   int64_t elements = tg_ints_product(INTS(window)), most = 0;
@@ -208,7 +208,7 @@ static indexing any_indexing(generator *g, const tg_value *x) {
 static bool can_index(const tg_value *x) { return x->type->rank && tg_element_count(x->type); }
 
 tg_value *make_gather(generator *g, tg_value *x) {
-  if (!can_index(x)) return NULL;
+  if (!can_index(x)) return nullptr;
   indexing n = any_indexing(g, x);
   tg_value *gather = emit(g, TG_OP_GATHER, n.slices, TG_VALUES(x, n.indices));
   tg_set_int(&g->builder, gather->op, TG_KEY_INDEX_VECTOR_DIM, n.index_vector_dim);
@@ -221,7 +221,7 @@ tg_value *make_gather(generator *g, tg_value *x) {
 }
 
 tg_value *make_scatter(generator *g, tg_value *x) {
-  if (!can_index(x)) return NULL;
+  if (!can_index(x)) return nullptr;
   indexing n = any_indexing(g, x);
   tg_dtype dtype = x->type->dtype;
   tg_value *updates = shaped_like(g, x, INTS(n.slices));

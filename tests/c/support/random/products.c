@@ -47,8 +47,8 @@ static tg_value *emit_window(generator *g, tg_value *x, const window *w) {
 }
 
 tg_value *make_window(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
-  window w = {0};
+  if (!x->type->rank) return nullptr;
+  window w = {};
   for (int d = 0, moving = 0; d < x->type->rank; d++)
     if (!one_in(g, 3) && moving++ < 2)
       add_any_window_dim(g, &w, x->type->dims[d]);
@@ -58,8 +58,8 @@ tg_value *make_window(generator *g, tg_value *x) {
 }
 
 tg_value *make_scan(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
-  window w = {0};
+  if (!x->type->rank) return nullptr;
+  window w = {};
   int64_t dim = between(g, 0, x->type->rank - 1), backward = one_in(g, 4);
   for (int d = 0; d < x->type->rank; d++) {
     int64_t reach = d == dim ? tg_max(x->type->dims[d] - 1, 0) : 0;
@@ -85,7 +85,7 @@ typedef struct dot_operand {
 
 /* An operand to multiply `x` by. */
 static dot_operand other_operand(generator *g, const dot_operand *x) {
-  dim_list sizes = {0}, kept = {0};
+  dim_list sizes = {}, kept = {};
   append_sizes(&sizes, x->value, x->batch);
   append_sizes(&kept, x->value, x->batch);
   append_sizes(&kept, x->value, x->free);
@@ -96,7 +96,7 @@ static dot_operand other_operand(generator *g, const dot_operand *x) {
     append(&sizes, any_size(g, elements));
     elements = tg_max(elements, 1) * sizes.at[sizes.count - 1];
   }
-  dot_operand y = {0};
+  dot_operand y = {};
   dim_list order = any_order(g, sizes.count), dims = sizes;
   for (int i = 0; i < sizes.count; i++) {
     dims.at[order.at[i]] = sizes.at[i];
@@ -108,7 +108,7 @@ static dot_operand other_operand(generator *g, const dot_operand *x) {
 }
 
 tg_value *make_dot(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
+  if (!x->type->rank) return nullptr;
   dot_operand own = {.value = x};
   int64_t contracted = one_in(g, 2) ? x->type->rank - 1 : between(g, 0, x->type->rank);
   for (int d = 0; d < x->type->rank; d++)
@@ -118,7 +118,7 @@ tg_value *make_dot(generator *g, tg_value *x) {
            d);
   dot_operand other = other_operand(g, &own);
   const dot_operand *lhs = one_in(g, 3) ? &other : &own, *rhs = lhs == &own ? &other : &own;
-  dim_list dims = {0};
+  dim_list dims = {};
   append_sizes(&dims, lhs->value, lhs->batch);
   append_sizes(&dims, lhs->value, lhs->free);
   append_sizes(&dims, rhs->value, rhs->free);
@@ -155,10 +155,10 @@ static void set_layout(generator *g, tg_op *op, dim_list layout, tg_ints keys) {
 
 tg_value *make_convolution(generator *g, tg_value *x) {
   int rank = x->type->rank;
-  if (rank < 3 || rank > 5 || x->type->dtype == TG_I1 || !tg_element_count(x->type)) return NULL;
+  if (rank < 3 || rank > 5 || x->type->dtype == TG_I1 || !tg_element_count(x->type)) return nullptr;
   dim_list in = any_layout(g, rank), filter = any_layout(g, rank);
   dim_list out = one_in(g, 4) ? any_layout(g, rank) : in;
-  window w = {0};
+  window w = {};
   for (int d = 2; d < rank; d++) add_any_window_dim(g, &w, x->type->dims[in.at[d]]);
   int64_t batch = x->type->dims[in.at[0]], channels = x->type->dims[in.at[1]];
   int64_t groups = ANY_OF(g, 1, 1, 1, channels, channels % 2 ? 1 : 2);

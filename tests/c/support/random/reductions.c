@@ -38,14 +38,14 @@ static tg_value *identity(generator *g, tg_opcode code, tg_dtype dtype) {
     bits = tg_encode_float(dtype, code == TG_OP_MINIMUM   ? INFINITY
                                   : code == TG_OP_MAXIMUM ? -INFINITY
                                                           : (double)bits);
-  return tg_emit_bits(&g->builder, type_of(g, dtype, (tg_ints){0}), bits);
+  return tg_emit_bits(&g->builder, type_of(g, dtype, (tg_ints){}), bits);
 }
 
 tg_value *emit_fold(generator *g, tg_opcode kind, tg_opcode code, tg_value *x, dim_list dims) {
   tg_dtype dtype = x->type->dtype;
   bool is_idempotent = code == TG_OP_MAXIMUM || code == TG_OP_MINIMUM;
   tg_value *initial = is_idempotent && !g->portable && kind == TG_OP_REDUCE && one_in(g, 4)
-                          ? shaped_like(g, x, (tg_ints){0})
+                          ? shaped_like(g, x, (tg_ints){})
                           : identity(g, code, dtype);
   tg_value *result =
       tg_emit(&g->builder, kind, type_of(g, dtype, INTS(dims)), TG_VALUES(x, initial));
@@ -54,7 +54,7 @@ tg_value *emit_fold(generator *g, tg_opcode kind, tg_opcode code, tg_value *x, d
 }
 
 static tg_value *emit_reduce(generator *g, tg_opcode code, tg_value *x, dim_list *kept) {
-  dim_list reduced = {0}, dims = {0};
+  dim_list reduced = {}, dims = {};
   int64_t surely = one_in(g, 2) ? x->type->rank - 1 : between(g, 0, x->type->rank);
   for (int d = 0; d < x->type->rank; d++) {
     bool is_reduced = d == surely || one_in(g, 5);
@@ -67,13 +67,13 @@ static tg_value *emit_reduce(generator *g, tg_opcode code, tg_value *x, dim_list
 }
 
 tg_value *make_reduce(generator *g, tg_value *x) {
-  return emit_reduce(g, any_combiner(g, x->type->dtype), x, &(dim_list){0});
+  return emit_reduce(g, any_combiner(g, x->type->dtype), x, &(dim_list){});
 }
 
 /* A reduction that is broadcast back over its operand, as in softmax and the norms. */
 tg_value *make_normalisation(generator *g, tg_value *x) {
   tg_dtype dtype = x->type->dtype;
-  dim_list kept = {0};
+  dim_list kept = {};
   tg_value *source = one_in(g, 3) ? make_binary(g, x) : x;
   tg_value *total = emit_reduce(g, any_combiner(g, dtype), source, &kept);
   if (one_in(g, 2)) total = make_binary(g, total);
@@ -86,7 +86,7 @@ tg_value *make_normalisation(generator *g, tg_value *x) {
 /* The sum or maximum along `dim`, divided by `divisor` and broadcast back. */
 static tg_value *along(generator *g, tg_opcode code, tg_value *x, int64_t dim, int64_t divisor) {
   tg_builder *b = &g->builder;
-  dim_list kept = {0}, dims = {0};
+  dim_list kept = {}, dims = {};
   for (int d = 0; d < x->type->rank; d++) {
     if (d == dim) continue;
     append(&kept, d);
@@ -101,7 +101,7 @@ static tg_value *along(generator *g, tg_opcode code, tg_value *x, int64_t dim, i
 
 /* Softmax, a layer or RMS norm, or SiLU, in the pieces that the compiler recognises. */
 tg_value *make_layer(generator *g, tg_value *x) {
-  if (g->whole_numbers || !x->type->rank || !tg_is_float(x->type->dtype)) return NULL;
+  if (g->whole_numbers || !x->type->rank || !tg_is_float(x->type->dtype)) return nullptr;
   tg_builder *b = &g->builder;
   int64_t last = x->type->rank - 1, dim = one_in(g, 3) ? between(g, 0, last) : last;
   int64_t kind = between(g, 0, 3), size = x->type->dims[dim];
@@ -119,7 +119,7 @@ tg_value *make_layer(generator *g, tg_value *x) {
 
 static tg_value *positions(generator *g, const tg_value *x, int64_t dim) {
   const tg_type *type = type_of(g, TG_I32, tg_dims(x->type));
-  tg_value *iota = tg_emit(&g->builder, TG_OP_IOTA, type, (tg_values){0});
+  tg_value *iota = tg_emit(&g->builder, TG_OP_IOTA, type, (tg_values){});
   tg_set_int(&g->builder, iota->op, TG_KEY_IOTA_DIMENSION, dim);
   return iota;
 }
@@ -146,11 +146,11 @@ static void add_argmax_region(tg_builder *b, tg_op *op, tg_dtype dtype, tg_direc
 }
 
 tg_value *make_argmax(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
+  if (!x->type->rank) return nullptr;
   tg_dtype dtype = x->type->dtype;
   int64_t dim = between(g, 0, x->type->rank - 1);
   bool largest = one_in(g, 2);
-  dim_list dims = {0};
+  dim_list dims = {};
   for (int d = 0; d < x->type->rank; d++)
     if (d != dim) append(&dims, x->type->dims[d]);
   tg_value *iota = positions(g, x, dim);
@@ -164,7 +164,7 @@ tg_value *make_argmax(generator *g, tg_value *x) {
 }
 
 tg_value *make_sort(generator *g, tg_value *x) {
-  if (!x->type->rank) return NULL;
+  if (!x->type->rank) return nullptr;
   tg_builder *b = &g->builder;
   int64_t last = x->type->rank - 1, dim = one_in(g, 2) ? last : between(g, 0, last);
   tg_dtype dtype = x->type->dtype;

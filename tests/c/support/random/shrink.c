@@ -16,10 +16,10 @@ static test_program changed(tg_scope *scope, const test_program *program, change
   const tg_function *old = main_of(program);
   tg_function *function = tg_duplicate(scope, old, 1, sizeof *old);
   function->body = TG_NEW(scope, tg_block);
-  tg_rewriter r = {.builder = {scope, TG_NEW(scope, tg_module), function->body, NULL},
+  tg_rewriter r = {.builder = {scope, TG_NEW(scope, tg_module), function->body, nullptr},
                    .mapped = TG_NEW_ARRAY(scope, tg_value *, program->module->value_count)};
   TG_PUSH(scope, r.builder.module->functions, function);
-  tensor_list arguments = {0};
+  tensor_list arguments = {};
   const int *uses = tg_count_uses(scope, program->module);
   for (int i = 0; i < old->body->arguments.count; i++) {
     const tg_value *argument = old->body->arguments.items[i];
@@ -42,7 +42,7 @@ static test_program changed(tg_scope *scope, const test_program *program, change
 static bool try_change(tg_scope *scope, test_program *program, change c, program_judge *judge) {
   test_program candidate = changed(scope, program, c);
   tg_scope *scratch = tg_child_scope(scope);
-  bool fails = judge(scratch, &candidate) != NULL;
+  bool fails = judge(scratch, &candidate) != nullptr;
   tg_scope_release(scratch);
   if (fails) *program = candidate;
   return fails;
@@ -56,7 +56,7 @@ static bool return_less(tg_scope *scope, test_program *program, program_judge *j
       if (try_change(scope, program, c, judge)) return true;
     }
   for (int dropped = 0; body->results.count > 1 && dropped < body->results.count; dropped++) {
-    change c = {0};
+    change c = {};
     for (int i = 0; i < body->results.count; i++)
       if (i != dropped) TG_PUSH(scope, c.results, body->results.items[i]);
     if (try_change(scope, program, c, judge)) return true;
@@ -86,10 +86,11 @@ test_program shrink_program(tg_scope *scope, test_program program, program_judge
 
 const char *reproducer_text(tg_scope *scope, const test_program *program) {
   const bounded *values = bound_values(scope, program);
-  tg_values results = main_of(program)->body->results, arguments = {0};
+  tg_values results = main_of(program)->body->results, arguments = {};
   tg_function *check = TG_NEW(scope, tg_function);
   *check = (tg_function){.name = "check", .is_public = true, .body = TG_NEW(scope, tg_block)};
-  tg_builder b = {scope, tg_rewrite(scope, program->module, NULL, NULL), check->body, NULL};
+  tg_builder b = {scope, tg_rewrite(scope, program->module, nullptr, nullptr), check->body,
+                  nullptr};
   TG_PUSH(scope, b.module->functions, check);
   TG_EACH(argument, program->arguments) TG_PUSH(scope, arguments, tg_emit_constant(&b, *argument));
   const tg_type **types = TG_NEW_ARRAY(scope, const tg_type *, results.count);
@@ -98,7 +99,7 @@ const char *reproducer_text(tg_scope *scope, const test_program *program) {
   tg_set_string(&b, call, TG_KEY_CALLEE, main_of(program)->name);
   for (int i = 0; i < results.count; i++) {
     tg_value *expected = tg_emit_constant(&b, values[results.items[i]->id].reference);
-    tg_add_op(&b, TG_OP_CHECK_EXPECT_EQ, TG_VALUES(call->results[i], expected), 0, NULL);
+    tg_add_op(&b, TG_OP_CHECK_EXPECT_EQ, TG_VALUES(call->results[i], expected), 0, nullptr);
   }
   tg_text text = {.scope = scope};
   tg_print_module(&text, b.module);
