@@ -168,6 +168,31 @@ TG_INLINE void prefetch_row(const char *row, int64_t bytes) {
     __builtin_prefetch(row + at);
 }
 
+/* Copies rows of `piece` to twice that many bytes, each as two pieces that may overlap. */
+TG_INLINE void copy_in_pairs(int64_t count, char *to, int64_t to_stride, const char *table,
+                             const int64_t *offsets, int64_t bytes, const int piece) {
+  for (int64_t i = 0; i < count; i++, to += to_stride) {
+    const char *from = table + offsets[i];
+    memcpy(to, from, piece);
+    memcpy(to + bytes - piece, from + bytes - piece, piece);
+  }
+}
+
+/* Only AVX-512 moves part of a vector as cheaply as a whole one. */
+TG_INLINE void copy_short_rows(int64_t count, char *to, int64_t to_stride, const char *table,
+                               const int64_t *offsets, int64_t bytes) {
+  if (VECTOR_BYTES == 64) {
+    for (int64_t i = 0; i < count; i++)
+      store_part(to + i * to_stride, load_part(table + offsets[i], bytes), bytes);
+    return;
+  }
+  UNROLL for (int power = 5; power >= 0; power--) {
+    if (bytes < 1 << power) continue;
+    copy_in_pairs(count, to, to_stride, table, offsets, bytes, 1 << power);
+    return;
+  }
+}
+
 static void gather_rows(const tg_gather *g, int64_t rows, int64_t bytes, char *result,
                         const char *table, const char *indices) {
   int64_t offsets[BATCH], to_stride = g->result_row_stride, table_stride = g->table.row;
@@ -176,9 +201,8 @@ static void gather_rows(const tg_gather *g, int64_t rows, int64_t bytes, char *r
     linearise(g, batch, indices + at * g->indices.row, g->indices.row, offsets);
     for (int64_t i = 0; table_stride && i < batch; i++) offsets[i] += (at + i) * table_stride;
     char *to = result + at * to_stride;
-    if (bytes <= VECTOR_BYTES) {
-      for (int64_t i = 0; i < batch; i++)
-        store_part(to + i * to_stride, load_part(table + offsets[i], bytes), bytes);
+    if (bytes <= TG_ALIGNMENT) {
+      copy_short_rows(batch, to, to_stride, table, offsets, bytes);
       continue;
     }
     for (int64_t i = 0, ahead = 1; i < batch; i++) {

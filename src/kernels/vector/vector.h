@@ -94,7 +94,17 @@ TG_INLINE void store_part(void *to, vu32 v, int64_t bytes) {
     store(to, v);
   } else if (bytes % 4 == 0) {
 #if defined(__AVX2__)
-    _mm256_maskstore_epi32(to, (__m256i)(lane_numbers() < (int32_t)(bytes / 4)), (__m256i)v);
+    /* AVX2's masked store takes some 20 cycles on AMD's cores. */
+    __m128i rest = _mm256_castsi256_si128((__m256i)v);
+    if (bytes & 16) {
+      _mm_storeu_si128(to, rest);
+      rest = _mm256_extracti128_si256((__m256i)v, 1);
+    }
+    if (bytes & 8) {
+      _mm_storeu_si64((char *)to + (bytes & 16), rest);
+      rest = _mm_unpackhi_epi64(rest, rest);
+    }
+    if (bytes & 4) _mm_storeu_si32((char *)to + (bytes & 24), rest);
 #else
     UNROLL for (int64_t i = 0; i < 3; i++) {
       if (4 * i < bytes) memcpy((char *)to + 4 * i, &(uint32_t){v[i]}, 4);
