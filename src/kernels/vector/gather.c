@@ -13,14 +13,19 @@ typedef VECTOR(int32_t, LANES64) half_i32;
   (first), (first) + 2, (first) + 4, (first) + 6, (first) + 8, (first) + 10, (first) + 12, \
       (first) + 14
 #elif VECTOR_BYTES == 32
-#define EVERY_OTHER(first) (first), (first) + 2, (first) + 4, (first) + 6
+/* Out of order, so that only the sums cross between the vector's halves. */
+#define EVERY_OTHER(first) (first), (first) + 4, (first) + 2, (first) + 6
 #else
 #define EVERY_OTHER(first) (first), (first) + 2
 #endif
 
 TG_INLINE vi64 add_pairs(vi64 a, vi64 b) {
-  return __builtin_shufflevector(a, b, EVERY_OTHER(0)) +
-         __builtin_shufflevector(a, b, EVERY_OTHER(1));
+  vi64 sums =
+      __builtin_shufflevector(a, b, EVERY_OTHER(0)) + __builtin_shufflevector(a, b, EVERY_OTHER(1));
+#if VECTOR_BYTES == 32
+  sums = __builtin_shufflevector(sums, sums, 0, 2, 1, 3);
+#endif
+  return sums;
 }
 
 TG_INLINE vi64 load_indices(const char *from, int index_bytes) {
@@ -41,6 +46,21 @@ TG_INLINE vi64 clamp_indices(vi64 indices, vi64 limits) {
   return SELECT(indices > limits, limits, indices) & (indices > 0);
 #endif
 }
+
+#if defined(__AVX2__) && !defined(__AVX512F__)
+/* AVX2 multiplies only the low halves of its 64-bit lanes. */
+TG_INLINE bool scales_vectors(const tg_gather *g) {
+  for (int k = 0; k < g->components; k++)
+    if (g->limits[k] > INT32_MAX || g->strides[k] != (int32_t)g->strides[k]) return false;
+  return true;
+}
+TG_INLINE vi64 scale_indices(vi64 indices, vi64 strides) {
+  return (vi64)_mm256_mul_epi32((__m256i)indices, (__m256i)strides);
+}
+#else
+TG_INLINE bool scales_vectors(const tg_gather *) { return true; }
+TG_INLINE vi64 scale_indices(vi64 indices, vi64 strides) { return indices * strides; }
+#endif
 
 /* Where a run of indices leads: to a list of their offsets or, given a table, to its elements. */
 typedef struct sink {
@@ -80,7 +100,8 @@ TG_INLINE int64_t follow_vectors_of(const tg_gather *g, int64_t count, const cha
   for (; done + LANES64 <= count; done += LANES64) {
     UNROLL for (int k = 0; k < components; k++, indices += (int64_t)LANES64 * index_bytes) {
       __builtin_prefetch(indices + INDEX_BYTES_AHEAD);
-      terms[k] = clamp_indices(load_indices(indices, index_bytes), limits[k]) * strides[k];
+      terms[k] =
+          scale_indices(clamp_indices(load_indices(indices, index_bytes), limits[k]), strides[k]);
     }
     if (components >= 2) terms[0] = add_pairs(terms[0], terms[1]);
     if (components == 4) terms[0] = add_pairs(terms[0], add_pairs(terms[2], terms[3]));
@@ -101,6 +122,7 @@ TG_INLINE int64_t follow_vectors_by_width(const tg_gather *g, int64_t count, con
 static int64_t follow_vectors(const tg_gather *g, int64_t count, const char *indices,
                               int64_t index_stride, sink out) {
   if (count < LANES64 || index_stride != (int64_t)g->components * g->index_bytes) return 0;
+  if (!scales_vectors(g)) return 0;
   return g->components == 1   ? follow_vectors_by_width(g, count, indices, out, 1)
          : g->components == 2 ? follow_vectors_by_width(g, count, indices, out, 2)
                               : follow_vectors_by_width(g, count, indices, out, 4);

@@ -1,8 +1,10 @@
 /* The kernels of loop nests against the reference evaluator, on odd, empty and large shapes. */
 #include "base/text.h"
+#include "kernels/gather.h"
 #include "support/trial.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 static const char *const shapes[] = {"", "0x", "1x", "37x", "3x129x", "70001x"};
 static const char *const integers[] = {"i8", "ui8", "i16", "ui16", "i32", "ui32", "i64", "ui64"};
@@ -196,6 +198,31 @@ TEST(iota_counts_in_every_type_along_any_dimension) {
   }
 }
 
+/* The table is address space alone, but for the two pages that are read. */
+TEST(gathers_reach_past_four_gigabytes) {
+  constexpr int64_t far = 1LL << 32;
+  constexpr int count = 16;
+  char *table = mmap(nullptr, far + 1, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  assert_ptr_not_equal(table, MAP_FAILED);
+  table[0] = 1;
+  table[far] = 2;
+  for (int64_t limit = 1; limit <= far; limit *= 1 << 16) {
+    const tg_gather gather = {.element_bytes = 1,
+                              .index_bytes = 8,
+                              .components = 1,
+                              .limits = {limit},
+                              .strides = {far / limit},
+                              .indices.column = 8};
+    int64_t indices[count];
+    char result[count];
+    for (int i = 0; i < count; i++) indices[i] = i % 2 * limit;
+    TG_KERNELS(tg_gather_kernels)->run(&gather, 1, count, result, table, (const char *)indices);
+    for (int i = 0; i < count; i++) assert_int_equal(result[i], 1 + i % 2);
+  }
+  munmap(table, far + 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(integer_ops_are_exact_for_any_bits),
@@ -204,6 +231,7 @@ int main(void) {
       cmocka_unit_test(comparisons_and_conversions_are_exact),
       cmocka_unit_test(select_keeps_every_bit_with_any_predicate),
       cmocka_unit_test(gathers_clamp_and_copy_for_every_width),
+      cmocka_unit_test(gathers_reach_past_four_gigabytes),
       cmocka_unit_test(iota_counts_in_every_type_along_any_dimension),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
