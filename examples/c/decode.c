@@ -42,8 +42,8 @@ int main(int argc, char **argv) {
 
   int64_t *token = integer_input(signature, inputs, "input_ids");
   int64_t *position = integer_input(signature, inputs, "cache_position");
-  for (long length = strtol(argv[3], nullptr, 10); *position < length; ++*position) {
-    *token = *position < argc - 4 ? strtol(argv[4 + *position], nullptr, 10) : likeliest(outputs);
+  for (long length = strtol(argv[3], NULL, 10); *position < length; ++*position) {
+    *token = *position < argc - 4 ? strtol(argv[4 + *position], NULL, 10) : likeliest(outputs);
     printf("%lld\n", (long long)*token);
     check(tg_run(model, inputs, signature->input_count, outputs, signature->output_count));
   }
