@@ -30,14 +30,6 @@ TG_INLINE void copy_any(tile t, int bytes) {
   }
 }
 
-/* `length` bytes a row, as two moves of `part` bytes that may overlap. */
-TG_INLINE void copy_in_two_parts(tile t, int64_t length, int part) {
-  EACH_ROW(t, 1) {
-    memcpy(t.to, t.from, part);
-    memcpy(t.to + length - part, t.from + length - part, part);
-  }
-}
-
 static void copy_byte_rows(int64_t rows, int64_t length, char *to, int64_t to_stride,
                            const char *from, int64_t from_stride) {
   tile t = {rows, length, to, {to_stride, 1}, from, {from_stride, 1}};
@@ -51,7 +43,8 @@ static void copy_byte_rows(int64_t rows, int64_t length, char *to, int64_t to_st
     }
   } else {
     UNROLL for (int level = 5; level >= 0; level--) {
-      if (length >> level == 1) copy_in_two_parts(t, length, 1 << level);
+      if (length >> level != 1) continue;
+      EACH_ROW(t, 1) copy_in_two_parts(t.to, t.from, length, 1 << level);
     }
   }
 }

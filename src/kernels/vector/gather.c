@@ -47,7 +47,7 @@ TG_INLINE vi64 clamp_indices(vi64 indices, vi64 limits) {
 #endif
 }
 
-#if defined(__AVX2__) && !defined(__AVX512F__)
+#if VECTOR_BYTES == 32
 /* AVX2 multiplies only the low halves of its 64-bit lanes. */
 TG_INLINE bool scales_vectors(const tg_gather *g) {
   for (int k = 0; k < g->components; k++)
@@ -190,16 +190,6 @@ TG_INLINE void prefetch_row(const char *row, int64_t bytes) {
     __builtin_prefetch(row + at);
 }
 
-/* Copies rows of `piece` to twice that many bytes, each as two pieces that may overlap. */
-TG_INLINE void copy_in_pairs(int64_t count, char *to, int64_t to_stride, const char *table,
-                             const int64_t *offsets, int64_t bytes, const int piece) {
-  for (int64_t i = 0; i < count; i++, to += to_stride) {
-    const char *from = table + offsets[i];
-    memcpy(to, from, piece);
-    memcpy(to + bytes - piece, from + bytes - piece, piece);
-  }
-}
-
 /* Only AVX-512 moves part of a vector as cheaply as a whole one. */
 TG_INLINE void copy_short_rows(int64_t count, char *to, int64_t to_stride, const char *table,
                                const int64_t *offsets, int64_t bytes) {
@@ -210,7 +200,8 @@ TG_INLINE void copy_short_rows(int64_t count, char *to, int64_t to_stride, const
   }
   UNROLL for (int power = 5; power >= 0; power--) {
     if (bytes < 1 << power) continue;
-    copy_in_pairs(count, to, to_stride, table, offsets, bytes, 1 << power);
+    for (int64_t i = 0; i < count; i++)
+      copy_in_two_parts(to + i * to_stride, table + offsets[i], bytes, 1 << power);
     return;
   }
 }

@@ -52,6 +52,12 @@ TG_INLINE vu32 load(const void *from) {
 }
 TG_INLINE void store(void *to, vu32 v) { memcpy(to, &v, sizeof v); }
 
+/* `length` bytes, from `part` to twice that, as two moves of `part` bytes that may overlap. */
+TG_INLINE void copy_in_two_parts(char *to, const char *from, int64_t length, int part) {
+  memcpy(to, from, part);
+  memcpy(to + length - part, from + length - part, part);
+}
+
 /* 0, 1, 2, ... */
 TG_INLINE vi32 lane_numbers(void) {
 #if VECTOR_BYTES == 64
@@ -94,7 +100,7 @@ TG_INLINE void store_part(void *to, vu32 v, int64_t bytes) {
     store(to, v);
   } else if (bytes % 4 == 0) {
 #if defined(__AVX2__)
-    /* AVX2's masked store takes some 20 cycles on AMD's cores. */
+    /* AVX2's masked store is slow on Zen 3. */
     __m128i rest = _mm256_castsi256_si128((__m256i)v);
     if (bytes & 16) {
       _mm_storeu_si128(to, rest);
