@@ -11,7 +11,7 @@ from pathlib import Path
 FOLDERS = ("src", "python", "examples", "bench", "tests")
 # What files outside the CMake build are given when they are compiled.
 FLAGS = {"bench": ["--extra-arg=-DVECTOR_BYTES=16"]}
-GCC_ONLY = "-fzero-init-padding-bits=all"
+GCC_ONLY = "-fzero-init-padding-bits=all"  # Clang refuses it
 
 
 def main(build: str, *folders: str) -> int:

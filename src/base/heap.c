@@ -7,7 +7,10 @@ static atomic_size_t in_use, limit;
 static _Atomic int64_t countdown;
 static void (*reclaim)(void);
 
-static bool is_injected_failure(void) { return countdown > 0 && countdown-- == 1; }
+static bool is_injected_failure(void) {
+  if (countdown <= 0) return false;
+  return countdown-- == 1;
+}
 
 static bool count_if_within_limit(size_t bytes) {
   size_t most = limit ? limit : PTRDIFF_MAX, before = in_use;

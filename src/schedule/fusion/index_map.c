@@ -96,8 +96,10 @@ tg_index_map *tg_unflatten_map(tg_scheduler *s, tg_fusion *nest, const tg_index_
       map.axis[l] = (int8_t)axis;
       map.step[l] = flat->step[l] / strides[axis];
     } else if (span % step || span == step || nest->extents[l] % (span / step) ||
-               !tg_split_loop(nest, l--, span / step)) {
+               !tg_split_loop(nest, l, span / step)) {
       return nullptr;
+    } else {
+      l--;
     }
   }
   for (int d = 0; d < dims.count; d++) {

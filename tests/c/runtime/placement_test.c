@@ -40,7 +40,9 @@ static const char *body_of(const trial *t) {
 
 /* Whether any step in the body of the last loop touches a whole matrix. */
 static bool body_touches_matrix(const trial *t) {
-  for (const char *line = body_of(t); (line = strchr(line, '\n')) && !strncmp(++line, "    ", 4);) {
+  for (const char *line = body_of(t);
+       (line = strchr(line, '\n')) && !strncmp(line + 1, "    ", 4);) {
+    line++;
     const char *whole = strstr(line, "[64, 64]"), *flat = strstr(line, "4096"),
                *end = strchr(line, '\n');
     if ((whole && whole < end) || (flat && flat < end)) return true;
