@@ -199,10 +199,9 @@ TG_INLINE void copy_short_rows(int64_t count, char *to, int64_t to_stride, const
     return;
   }
   UNROLL for (int power = 5; power >= 0; power--) {
-    if (bytes < 1 << power) continue;
+    if (tg_min(bytes, 63) >> power != 1) continue;
     for (int64_t i = 0; i < count; i++)
       copy_in_two_parts(to + i * to_stride, table + offsets[i], bytes, 1 << power);
-    return;
   }
 }
 

@@ -22,6 +22,12 @@ TG_INLINE vf64 maximum_f64(vf64 a, vf64 b) { return vmaxq_f64(a, b); }
 TG_INLINE vf64 minimum_f64(vf64 a, vf64 b) { return vminq_f64(a, b); }
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define HAS_IEEE_EXTREMA 1
+#else
+#define HAS_IEEE_EXTREMA 0
+#endif
+
 /* a > b ? a : b, and a < b ? a : b. One instruction on x86; a NaN in `b` comes through. */
 #if defined(__AVX512F__)
 #define GREATER(suffix, a, b) _mm512_max_##suffix(a, b)
@@ -37,11 +43,17 @@ TG_INLINE vf64 minimum_f64(vf64 a, vf64 b) { return vminq_f64(a, b); }
 #define LESSER(suffix, a, b) SELECT((a) < (b), a, b)
 #endif
 
-#if !defined(__AVX512F__) && !defined(__aarch64__)
+/* A mask of the lanes where either is NaN. */
+#if VECTOR_BYTES == 32
+#define UNORDERED(suffix, a, b) _mm256_cmp_##suffix(a, b, _CMP_UNORD_Q)
+#else
+#define UNORDERED(suffix, a, b) (((a) != (a)) | ((b) != (b)))
+#endif
+
+#if !HAS_IEEE_EXTREMA
 /* The two orders differ only for zeros and NaNs, where their bits combine to the answer. */
-#define MAXIMUM(suffix, a, b)                                    \
-  (((vu32)GREATER(suffix, a, b) & (vu32)GREATER(suffix, b, a)) | \
-   (vu32)(((a) != (a)) | ((b) != (b))))
+#define MAXIMUM(suffix, a, b) \
+  (((vu32)GREATER(suffix, a, b) & (vu32)GREATER(suffix, b, a)) | (vu32)UNORDERED(suffix, a, b))
 #define MINIMUM(suffix, a, b) ((vu32)LESSER(suffix, a, b) | (vu32)LESSER(suffix, b, a))
 TG_INLINE vf32 maximum_f32(vf32 a, vf32 b) { return (vf32)MAXIMUM(ps, a, b); }
 TG_INLINE vf32 minimum_f32(vf32 a, vf32 b) { return (vf32)MINIMUM(ps, a, b); }

@@ -9,7 +9,8 @@ typedef struct reduction {
   tg_dtype dtype;
 } reduction;
 
-enum { ACCUMULATORS = 4, PREFETCH_BYTES = 6144 };
+/* Memory gives most to several streams that lie pages apart, and asking ahead only slows them. */
+enum { STREAMS = 4, GROUP_ROWS = 128 };
 
 TG_INLINE bool is_wide(reduction r) {
   return r.dtype == TG_F64 || r.dtype == TG_I64 || r.dtype == TG_U64;
@@ -92,46 +93,69 @@ TG_INLINE void store_row_results(reduction r, char *to, vu32 v, int64_t count, b
   store_elements(to, v, bytes, count);
 }
 
-/* A row, reduced to one vector. Blocks keep a long sum's rounding errors from growing. */
-TG_INLINE vu32 reduce_row(reduction r, const char *from, int64_t vectors, int64_t rest,
-                          vu32 padding) {
-  const int64_t step = length(r) * source_bytes(r), block = 1024;
-  vu32 total = load_source_part(r, from + vectors * step, rest) | padding;
-  while (vectors >= ACCUMULATORS) {
-    const int64_t count = tg_min(vectors, block) & -ACCUMULATORS;
-    const char *end = from + count * step;
-    vu32 sums[ACCUMULATORS];
-    UNROLL for (int i = 0; i < ACCUMULATORS; i++) sums[i] = identity(r);
-    for (; from < end; from += ACCUMULATORS * step) {
-      UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
-        __builtin_prefetch(from + i * step + PREFETCH_BYTES);
-        sums[i] = combine(r, sums[i], load_source(r, from + i * step));
-      }
-    }
-    total =
-        combine(r, total, combine(r, combine(r, sums[0], sums[1]), combine(r, sums[2], sums[3])));
-    vectors -= count;
-  }
-  for (; vectors; vectors--, from += step) total = combine(r, total, load_source(r, from));
-  return total;
+/* Where StableHLO's max and min take many instructions, a run of them takes three each: the plain
+ * extremum, with the sign and any NaN kept apart. */
+typedef struct running {
+  vu32 value, signs, nans;
+} running;
+
+TG_INLINE bool keeps_apart(reduction r) {
+  return !HAS_IEEE_EXTREMA && r.combiner >= TG_COMBINE_MAX &&
+         (r.dtype == TG_F32 || r.dtype == TG_F64 || is_narrow(r));
 }
 
-/* Several rows, reduced to a vector each. Those of middling length share the cost of the loop. */
-TG_INLINE void reduce_rows_together(reduction r, vu32 *totals, const char *from, int64_t stride,
-                                    int64_t vectors, int64_t rest, vu32 padding) {
-  const int64_t step = length(r) * source_bytes(r), ahead = 2 * ACCUMULATORS * stride;
-  vu32 sums[ACCUMULATORS];
-  UNROLL for (int i = 0; i < ACCUMULATORS; i++) sums[i] = identity(r);
-  for (const char *end = from + vectors * step; from < end; from += step) {
-    UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
-      __builtin_prefetch(from + i * stride + ahead);
-      sums[i] = combine(r, sums[i], load_source(r, from + i * stride));
+TG_INLINE running begin_run(reduction r) { return (running){identity(r), identity(r), {}}; }
+
+TG_INLINE running run_on(reduction r, running run, vu32 a, vu32 b) {
+  if (!keeps_apart(r)) return (running){.value = combine(r, run.value, combine(r, a, b))};
+  a = in_register(a), b = in_register(b);
+  const bool is_max = r.combiner == TG_COMBINE_MAX;
+#define PLAIN(suffix, lanes)                                                             \
+  (vu32)(is_max ? GREATER(suffix, (lanes)run.value, GREATER(suffix, (lanes)a, (lanes)b)) \
+                : LESSER(suffix, (lanes)run.value, LESSER(suffix, (lanes)a, (lanes)b))), \
+      is_max ? run.signs &(a & b) : run.signs | (a | b),                                 \
+      run.nans | (vu32)UNORDERED(suffix, (lanes)a, (lanes)b)
+  return is_wide(r) ? (running){PLAIN(pd, vf64)} : (running){PLAIN(ps, vf32)};
+#undef PLAIN
+}
+
+TG_INLINE vu32 end_run(reduction r, running run) {
+  if (!keeps_apart(r)) return run.value;
+  const vu32 sign = is_wide(r) ? (vu32)splat_f64(-0.0) : (vu32)splat_f32(-0.0F);
+  return (run.value & ~sign) | (run.signs & sign) | run.nans;
+}
+
+/* Reduces STREAMS runs of whole vectors, `apart` bytes from one another, to a vector each. Blocks
+ * keep a long sum's rounding errors from growing. */
+TG_INLINE void reduce_streams(reduction r, vu32 *totals, const char *from, int64_t apart,
+                              int64_t pairs) {
+  const int64_t step = length(r) * source_bytes(r), block = 256;
+  for (int64_t done = 0; done == 0 || done < pairs; done += block) {
+    running runs[STREAMS];
+    UNROLL for (int s = 0; s < STREAMS; s++) runs[s] = begin_run(r);
+    for (const char *end = from + tg_min(pairs - done, block) * 2 * step; from < end;
+         from += 2 * step) {
+      UNROLL for (int s = 0; s < STREAMS; s++) {
+        const char *pair = from + s * apart;
+        runs[s] = run_on(r, runs[s], load_source(r, pair), load_source(r, pair + step));
+      }
+    }
+    UNROLL for (int s = 0; s < STREAMS; s++) {
+      totals[s] = done ? combine(r, totals[s], end_run(r, runs[s])) : end_run(r, runs[s]);
     }
   }
-  UNROLL for (int i = 0; i < ACCUMULATORS; i++) {
-    totals[i] = rest ? combine(r, sums[i], load_source_part(r, from + i * stride, rest) | padding)
-                     : sums[i];
-  }
+}
+
+/* The end of a row: whole vectors, then `rest` elements. */
+typedef struct tail {
+  int64_t vectors, rest;
+  vu32 padding;
+} tail;
+
+TG_INLINE vu32 add_tail(reduction r, vu32 total, const char *from, tail end) {
+  for (int64_t i = 0; i < end.vectors; i++, from += length(r) * source_bytes(r))
+    total = combine(r, total, load_source(r, from));
+  return end.rest ? combine(r, total, load_source_part(r, from, end.rest) | end.padding) : total;
 }
 
 typedef struct tile {
@@ -188,23 +212,43 @@ TG_INLINE void reduce_short_rows(reduction r, tile *t) {
   }
 }
 
+/* Reduces `rows` rows to a vector each. Each stream takes a share of the rows, and then a share of
+ * each row that is left over. */
+TG_INLINE void reduce_to_vectors(reduction r, const tile *t, int64_t rows, vu32 *v, tail end) {
+  const int64_t pair = 2 * length(r) * source_bytes(r), share = rows / STREAMS;
+  const int64_t vectors = t->columns / length(r);
+  vu32 totals[STREAMS];
+  end.vectors = vectors % 2;
+  for (int64_t row = 0; row < share; row++) {
+    const char *from = t->source + row * t->stride;
+    reduce_streams(r, totals, from, share * t->stride, vectors / 2);
+    UNROLL for (int s = 0; s < STREAMS; s++, from += share * t->stride) {
+      v[row + s * share] = add_tail(r, totals[s], from + vectors / 2 * pair, end);
+    }
+  }
+  const int64_t pairs = vectors / 2 / STREAMS;
+  end.vectors = vectors - pairs * 2 * STREAMS;
+  for (int64_t row = share * STREAMS; row < rows; row++) {
+    const char *from = t->source + row * t->stride;
+    reduce_streams(r, totals, from, pairs * pair, pairs);
+    vu32 total = combine(r, combine(r, totals[0], totals[1]), combine(r, totals[2], totals[3]));
+    v[row] = add_tail(r, total, from + STREAMS * pairs * pair, end);
+  }
+}
+
 TG_INLINE void reduce_each_row(reduction r, tile t) {
   if (t.rows >= rows_per_vector(r) && t.columns <= length(r)) reduce_short_rows(r, &t);
-  const int64_t vectors = t.columns / length(r), rest = t.columns % length(r);
-  vu32 padding = padding_after(r, rest);
+  const tail end = {0, t.columns % length(r), padding_after(r, t.columns % length(r))};
   while (t.rows) {
-    vu32 v[LANES32];
-    const int rows = (int)tg_min(t.rows, rows_per_vector(r));
-    if (rows == rows_per_vector(r) && rows >= ACCUMULATORS && vectors <= 32) {
-      for (int i = 0; i < rows; i += ACCUMULATORS)
-        reduce_rows_together(r, v + i, t.source + i * t.stride, t.stride, vectors, rest, padding);
-      finish_rows(r, &t, fold_all_rows(r, v, LANES32), rows);
-      continue;
+    vu32 group[GROUP_ROWS], *v = group;
+    int64_t rows = tg_min(t.rows, GROUP_ROWS);
+    reduce_to_vectors(r, &t, rows, group, end);
+    for (; rows >= rows_per_vector(r); rows -= rows_per_vector(r), v += rows_per_vector(r)) {
+      vu32 held[LANES32];
+      UNROLL for (int i = 0; i < rows_per_vector(r); i++) held[i] = v[i];
+      finish_rows(r, &t, fold_all_rows(r, held, LANES32), rows_per_vector(r));
     }
-    int i = 0;
-    do v[i] = reduce_row(r, t.source + i * t.stride, vectors, rest, padding);
-    while (++i < rows);
-    finish_rows(r, &t, fold_rows(r, v, rows), rows);
+    if (rows) finish_rows(r, &t, fold_rows(r, v, (int)rows), rows);
   }
 }
 
@@ -213,11 +257,13 @@ TG_INLINE void reduce_strip(reduction r, tile t, int64_t count, bool is_whole) {
 #define NEXT_ROW()                                                      \
   (t.source += t.stride, is_whole ? load_source(r, t.source - t.stride) \
                                   : load_source_part(r, t.source - t.stride, count))
-  vu32 total = identity(r);
+  running run = begin_run(r);
   for (; t.rows >= 4; t.rows -= 4) {
     vu32 a = NEXT_ROW(), b = NEXT_ROW(), c = NEXT_ROW(), d = NEXT_ROW();
-    total = combine(r, total, combine(r, combine(r, a, b), combine(r, c, d)));
+    run = keeps_apart(r) ? run_on(r, run_on(r, run, a, b), c, d)
+                         : run_on(r, run, combine(r, a, b), combine(r, c, d));
   }
+  vu32 total = end_run(r, run);
   for (; t.rows; t.rows--) total = combine(r, total, NEXT_ROW());
 #undef NEXT_ROW
   const int64_t bytes = count * result_bytes(r);

@@ -6,6 +6,7 @@
 enum {
   TYPICAL_TILE = 2048,
   LARGEST_TILE = 16384,       /* when nothing is kept between instructions */
+  LONE_REDUCTION_TILE = 65536, /* so that its streams lie pages apart */
   SMALLEST_TILE = 1024,       /* below which a tile's fixed costs show */
   CACHE_BYTES = 32 << 10,     /* of L1, for what is kept */
   RESIDENT_BYTES = 512 << 10, /* of L2, for the same when a row is too long for L1 */
@@ -187,6 +188,8 @@ static void choose_sizes(tg_nest_builder *b) {
   /* What is computed once for each row is slow to start. Having many rows share that wait gains
    * more than staying in L1 would. */
   if (revisits(f)) elements = tg_max(elements, tg_min(32 * columns, LARGEST_TILE));
+  if (!kept && is_swept(f, b->column) && !revisits(f) && f->nodes.count == 2)
+    elements = LONE_REDUCTION_TILE;
   bool is_shared = b->nest->nanoseconds > NANOSECONDS_TO_SHARE;
   if (is_shared)
     elements = tg_clamp(tg_iterations(f, tg_live_loops(f)) / ENOUGH_TILES, SMALLEST_TILE, elements);
