@@ -1,6 +1,6 @@
 #include "kernels/attention.h"
 
-#include "kernels/vector/math.h"
+#include "kernels/vector/math/functions.h"
 #include "kernels/vector/shuffle.h"
 
 #include <math.h>
@@ -77,7 +77,7 @@ TG_INLINE void weigh_rows(const tg_scores *scores, float *peaks, const bool narr
     vf32 peak = splat_f32(scores->zero_masked_rows && peaks[r] == -INFINITY ? 0 : peaks[r]);
     vf32 sums = {};
     for (int64_t at = 0; at < columns; at += LANES32) {
-      vf32 weights = exp_in_range(at_least(-110, load_f32((float *)row + at) - peak));
+      vf32 weights = exp_of_negative(load_f32((float *)row + at) - peak);
       sums += weights;
       /* Rounding may lose a NaN, but the row's sum keeps it. */
       if (narrows)

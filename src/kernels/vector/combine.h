@@ -6,7 +6,7 @@
 #pragma once
 
 #include "kernels/reduce.h"
-#include "kernels/vector/math.h"
+#include "kernels/vector/math/order.h"
 #include "kernels/vector/shuffle.h"
 
 /* Each family is named by one of its members. X(combiner, family). */

@@ -3,7 +3,7 @@
 
 #include "kernels/finish.h"
 #include "kernels/vector/floats.h"
-#include "kernels/vector/math.h"
+#include "kernels/vector/math/order.h"
 
 /* A block's sums: `rows` of `vectors`, `pitch` apart in `sums`. The last vector of a row has `last`
  * lanes. */

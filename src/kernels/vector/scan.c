@@ -3,7 +3,7 @@
 #include "kernels/scan.h"
 
 #include "kernels/vector/combine.h"
-#include "kernels/vector/sleef_names.h"
+#include "kernels/vector/math/sleef_names.h"
 
 enum { TG_COMBINE_LOGADDEXP = TG_COMBINE_MIN + 1 };
 

@@ -26,6 +26,12 @@
 #define VECTOR_REGISTERS 16
 #endif
 
+#if defined(__FMA__) || defined(__aarch64__)
+#define HAS_FMA 1
+#else
+#define HAS_FMA 0
+#endif
+
 enum { LANES32 = VECTOR_BYTES / 4, LANES64 = VECTOR_BYTES / 8 };
 
 /* Given a count, Clang unrolls by it before it inlines and learns the real one. */

@@ -1,4 +1,4 @@
-/* The errors that kernels/vector/math.h states, and the rounding of narrow floats. */
+/* The errors that kernels/vector/math/functions.h states, and the rounding of narrow floats. */
 #include "base/dtype.h"
 #include "base/text.h"
 #include "support/api.h"
@@ -57,6 +57,8 @@ TEST(functions_keep_to_their_stated_errors) {
       {"\"ttnn.log\"(%x)", log, 2, false},
       {"\"ttnn.tanh\"(%x)", tanh, 1.5, false},
       {"\"ttnn.erf\"(%x)", erf, 3, false},
+      {"\"ttnn.erfc\"(%x)", erfc, 4, false},
+      {"\"ttnn.expm1\"(%x)", expm1, 2, false},
       {"\"ttnn.sigmoid\"(%x)", logistic, 3, false},
       {"\"ttnn.silu\"(%x)", silu, 2, true},
       {"\"ttnn.gelu\"(%x)", gelu, 2, true},

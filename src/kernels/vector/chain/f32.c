@@ -2,7 +2,7 @@
 #define LANE_BITS 32
 #include "kernels/vector/chain/floating.h"
 #include "kernels/vector/narrow.h"
-#include "kernels/vector/trigonometry.h"
+#include "kernels/vector/math/trigonometry.h"
 
 TG_INLINE vf64 to_double(half_i32 v) {
 #if defined(__AVX512F__)
@@ -18,7 +18,7 @@ TG_INLINE vf32 log_one_plus(vf32 x) {
   return SELECT(x == 0, x, SELECT(magnitude(lost) <= 1, rough + lost, rough));
 }
 
-#if defined(__FMA__) || defined(__aarch64__)
+#if HAS_FMA
 TG_INLINE vi32 is_far(vf32 x) { return magnitude(x) > LARGEST_REDUCED_ANGLE; }
 
 TG_INLINE bool has_far_angle(const vu32 *r, int64_t live) {
@@ -36,10 +36,13 @@ TG_INLINE bool has_far_angle(const vu32 *r, int64_t live) {
         stage_FAR_##op##_0(stage, addresses, at, live, end, r0, r1, r2, r3, r4, r5, r6, r7); \
         return;                                                                              \
       } COSTLY(r[i] = (vu32)turned_sine((vf32)r[i], quarter_turns)))
+#define INLINE_WITH_FMA(op, name, accuracy) UNARY(op, COSTLY, name##_f32(a))
 #else
+#define INLINE_WITH_FMA(op, name, accuracy) UNARY(op, CALLED, SLEEF(name, accuracy)(a))
 #define WAVE(op, name, quarter_turns) UNARY(op, CALLED, SLEEF(name, u10)(a))
 #endif
 #define WAVE_FORMS UNARY_FORMS
+#define INLINE_WITH_FMA_FORMS UNARY_FORMS
 
 #define STAGES(X)                             \
   FLOAT_STAGES(X)                             \
@@ -48,6 +51,8 @@ TG_INLINE bool has_far_angle(const vu32 *r, int64_t live) {
   X(UNARY, ROUND_F16, CHEAP, round_f16(a))    \
   X(WAVE, SIN, sin, 0)                        \
   X(WAVE, COS, cos, 1)                        \
+  X(INLINE_WITH_FMA, EXPM1, expm1, u10) \
+  X(INLINE_WITH_FMA, ERFC, erfc, u15) \
   X(UNARY, EXP, COSTLY, exp_f32(a))           \
   X(UNARY, LOG, COSTLY, log_f32(a))           \
   X(UNARY, TANH, COSTLY, tanh_f32(a))         \

@@ -3,8 +3,8 @@
 
 #define VALUE TG_PASTE(vf, LANE_BITS)
 #include "kernels/vector/chain/transfer.h"
-#include "kernels/vector/math.h"
-#include "kernels/vector/sleef_names.h"
+#include "kernels/vector/math/functions.h"
+#include "kernels/vector/math/sleef_names.h"
 
 #define SPLAT TG_PASTE(splat_f, LANE_BITS)
 #define FMA TG_PASTE(fma_f, LANE_BITS)
@@ -59,7 +59,7 @@ TG_INLINE BITS to_unsigned(VALUE a) {
 /* While the quotient is a small enough integer, a fused multiply-add leaves the exact remainder.
  * Rounding can only make that quotient one too many. */
 TG_INLINE VALUE remainder_of(VALUE a, VALUE b, [[maybe_unused]] int64_t live) {
-#if defined(__FMA__) || defined(__aarch64__)
+#if HAS_FMA
   VALUE size = magnitude(b), quotient = ROUNDED(trunc, _MM_FROUND_TO_ZERO, magnitude(a) / size);
   VALUE left = FMA(-quotient, size, magnitude(a));
   BITS is_exact =
@@ -98,10 +98,8 @@ TG_INLINE VALUE add(VALUE a, VALUE b) { return a + b; }
   X(UNARY, SQRT, COSTLY, SQUARE_ROOT(a))                                        \
   X(UNARY, RSQRT, COSTLY, 1 / SQUARE_ROOT(a))                                   \
   X(UNARY, CBRT, CALLED, SLEEF(cbrt, u10)(a))                                   \
-  X(UNARY, EXPM1, CALLED, SLEEF(expm1, u10)(a))                                 \
   X(UNARY, LOG1P, CALLED, log_one_plus(a))                                      \
   X(UNARY, TAN, CALLED, SLEEF(tan, u10)(a))                                     \
-  X(UNARY, ERFC, CALLED, SLEEF(erfc, u15)(a))                                   \
   X(BINARY, ADD, CHEAP, a + x)                                                  \
   X(BINARY, SUBTRACT, CHEAP, a - x)                                             \
   X(BINARY, SUBTRACT_FROM, CHEAP, x - a)                                        \

@@ -120,7 +120,42 @@ static const float fractional_powers_of_two[PIECES] = {
     1.0F,       1.0442737F, 1.0905077F, 1.1387886F, 1.1892071F, 1.2418578F, 1.2968396F, 1.3542556F,
     1.4142135F, 1.4768262F, 1.5422108F, 1.6104903F, 1.6817929F, 1.7562522F, 1.8340081F, 1.9152066F};
 
-/* log(1 + t) for t from -1/4 to 1/2. */
-static const float log_terms[] = {0.0F,          1.0F,        -0.5000006F,  0.3333355F,
-                                  -0.24993494F,  0.199771F,   -0.16822074F, 0.14983125F,
-                                  -0.120703675F, 0.054176554F};
+/* (log(1 + x) - x) / x^2 for x from -1/4 to 1/2. */
+static const float log_terms[] = {-0.5000006F,  0.3333355F,  -0.24993494F,  0.199771F,
+                                  -0.16822074F, 0.14983125F, -0.120703675F, 0.054176554F};
+
+/* exp(x) for |x| up to ln 2 / 2. */
+static const float exp_terms[] = {1.0F,         1.0F,         0.49999994F,  0.16666521F,
+                                  0.041668262F, 0.008368682F, 0.0013821281F};
+
+/* (expm1(x) - x) / x^2, likewise. */
+static const float expm1_terms[] = {0.49999997F, 0.16666546F, 0.041667435F, 0.008366261F,
+                                    0.0013870656F};
+
+/* 2^x for |x| up to 1/2. */
+static const float exp2_terms[] = {1.0F,         0.693147F,    0.24022247F,
+                                   0.055507112F, 0.009671297F, 0.0013269448F};
+
+constexpr float TANH_TERMS_END = 0.875F;
+/* (tanh(x) - x) / x^3, in x^2. */
+static const float tanh_terms[] = {-0.33333242F, 0.13330966F,   -0.05376105F,
+                                   0.021015562F, -0.007001291F, 0.0013700641F};
+
+/* erf(x) / x - 1, in x^2, for x up to 1. */
+static const float erf_terms[] = {0.12837917F,  -0.37612626F,   0.11283579F,  -0.026853347F,
+                                  0.005187162F, -0.0007997853F, 7.806903e-05F};
+
+/* log2(erfc(1 + x)) for x up to 3. */
+static const float erfc_exponent_terms[] = {-2.668417F,    -3.8072033F,  -1.2166145F,
+                                            -0.058869902F, 0.012624439F, -0.001499211F};
+
+/* erfc(x) * exp(x^2) * (1 + 2x) - 1, in x / (x + 2). */
+static const float erfc_terms[] = {0.0F,       1.7432399F,   -3.2836895F, 1.6691631F,
+                                   0.5548405F, -0.4906419F,  0.03444716F, -0.61251765F,
+                                   0.7976961F, -0.30812746F, 0.023894664F};
+
+constexpr float GELU_TAIL_END = 10.546875F;
+/* log2 of the normal tail, which ends at -127. */
+static const float gelu_tail_exponent_terms[] = {-1.0F,          -1.1511062F,    -0.4591954F,
+                                                 -0.052547187F,  0.0071555264F,  -0.00022215488F,
+                                                 -0.0001445492F, 2.9225272e-05F, -1.8668403e-06F};
