@@ -86,10 +86,6 @@ foreach(isa ${TEGULA_ISAS})
   list(APPEND objects $<TARGET_OBJECTS:tegula_${isa}>)
 endforeach()
 
-# A long polynomial waits on itself, unless those of several vectors are interleaved.
-set_source_files_properties(src/kernels/vector/chain/f32.c src/kernels/vector/attention.c PROPERTIES
-  COMPILE_OPTIONS "$<$<AND:$<C_COMPILER_ID:GNU>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,tegula_avx2>>:-fschedule-insns;-fsched-pressure>")
-
 add_library(tegula_static STATIC ${objects})
 set_target_properties(tegula_static PROPERTIES OUTPUT_NAME tegula)
 target_link_libraries(tegula_static INTERFACE "$<INSTALL_INTERFACE:${private_libraries}>")

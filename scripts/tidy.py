@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -12,12 +11,12 @@ from pathlib import Path
 FOLDERS = ("src", "python", "examples", "bench", "tests")
 # What files outside the CMake build are given when they are compiled.
 FLAGS = {"bench": ["--extra-arg=-DVECTOR_BYTES=16"]}
-GCC_ONLY = re.compile(r"-fzero-init-padding-bits=all|-fsched[\w-]*")  # Clang refuses them
+GCC_ONLY = "-fzero-init-padding-bits=all"  # Clang refuses it
 
 
 def main(build: str, *folders: str) -> int:
     # Kernels are compiled for several instruction sets. The first, the widest, stands for them all.
-    commands = json.loads(GCC_ONLY.sub("", Path(build, "compile_commands.json").read_text()))
+    commands = json.loads(Path(build, "compile_commands.json").read_text().replace(GCC_ONLY, ""))
     by_file = {command["file"]: command for command in reversed(commands)}
     # For a file that is not in the build, clang-tidy borrows a similar file's command.
     files = sorted(file for top in folders or FOLDERS for file in Path(top).resolve().rglob("*.c"))

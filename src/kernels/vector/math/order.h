@@ -27,12 +27,20 @@ TG_INLINE vf64 minimum_f64(vf64 a, vf64 b) { return vminq_f64(a, b); }
 #endif
 
 /* a > b ? a : b, and a < b ? a : b. One instruction on x86; a NaN in `b` comes through. */
-#if defined(__AVX512F__)
-#define GREATER(suffix, a, b) _mm512_max_##suffix(a, b)
-#define LESSER(suffix, a, b) _mm512_min_##suffix(a, b)
-#elif defined(__AVX2__)
-#define GREATER(suffix, a, b) _mm256_max_##suffix(a, b)
-#define LESSER(suffix, a, b) _mm256_min_##suffix(a, b)
+#if defined(__AVX2__)
+/* Given an intrinsic and a constant, GCC 16 makes a comparison and a blend. */
+#define DEFINE_CHOICE(instruction, lanes)                                 \
+  TG_INLINE lanes instruction(lanes a, lanes b) {                         \
+    lanes chosen;                                                         \
+    __asm__(#instruction " %2, %1, %0" : "=v"(chosen) : "v"(a), "v"(b)); \
+    return chosen;                                                        \
+  }
+DEFINE_CHOICE(vmaxps, vf32)
+DEFINE_CHOICE(vmaxpd, vf64)
+DEFINE_CHOICE(vminps, vf32)
+DEFINE_CHOICE(vminpd, vf64)
+#define GREATER(suffix, a, b) vmax##suffix(a, b)
+#define LESSER(suffix, a, b) vmin##suffix(a, b)
 #elif defined(__x86_64__)
 #define GREATER(suffix, a, b) _mm_max_##suffix(a, b)
 #define LESSER(suffix, a, b) _mm_min_##suffix(a, b)

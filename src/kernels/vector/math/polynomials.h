@@ -3,15 +3,18 @@
 
 #include "kernels/vector/math/series.h"
 
+/* Here 2^(k + 64) reads as zero, so masked scores are spared a slow underflow. */
+constexpr float EXP_FLOOR = -132.4F;
+
 /* Two factors, since one cannot reach both the subnormals and infinity. */
 TG_INLINE vf32 exp_f32(vf32 x) {
-  const reduced_exp e = reduce_for_exp(at_most(110, at_least(-110, x)), 127);
+  const reduced_exp e = reduce_for_exp(at_most(110, at_least(EXP_FLOOR, x)), 127);
   const vf32 second = select_if_negative(x, splat_f32(0x1p-64F), splat_f32(0x1p64F));
   return POLYNOMIAL(exp_terms, e.rest) * (vf32)((vu32)e.power - (vu32)second) * second;
 }
 
 TG_INLINE vf32 exp_of_negative(vf32 x) {
-  const reduced_exp e = reduce_for_exp(at_least(-110, x), 64);
+  const reduced_exp e = reduce_for_exp(at_least(EXP_FLOOR, x), 64);
   return evaluate_terms(exp_terms, TG_COUNT_OF(exp_terms), 0x1p-64F, e.rest) * e.power;
 }
 
