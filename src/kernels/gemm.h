@@ -9,6 +9,16 @@
 #include "kernels/finish.h"
 #include "kernels/isa.h"
 
+/* `count` runs of memory, each of `bytes`, that start `stride` apart. */
+typedef struct tg_runs {
+  const char *start;
+  int64_t bytes, count, stride;
+} tg_runs;
+
+static inline tg_runs tg_one_run(const char *start, int64_t bytes) {
+  return (tg_runs){start, bytes, 1, bytes};
+}
+
 /* out[rows, columns] = initial + left[rows, segments * depth] * panel. Strides count bytes. */
 typedef struct tg_gemm {
   int64_t rows;    /* any number */
@@ -38,10 +48,7 @@ typedef struct tg_gemm {
   bool narrows;        /* `out` has the operands' bf16 or f16, and not sums */
   tg_finish_at finish; /* for `multiply`, when `out` is f32 or bf16, as the operands are */
 
-  /* Optional: memory that a later call will read, to fetch into the cache meanwhile. With a stride,
-   * it is `ahead_bytes` at each of as many rows as the panel has. */
-  const char *ahead;
-  int64_t ahead_bytes, ahead_stride;
+  tg_runs ahead; /* optional: what a later call will read, to fetch into the cache meanwhile */
 } tg_gemm;
 
 /* out[i, j] = row i of `left` times row j of `right`, both read in place along adjacent elements.
@@ -59,6 +66,7 @@ typedef struct tg_dots {
 
 /* What each row of a bundle has of the depth. */
 enum { TG_RUN_BYTES = 16 };
+enum { TG_SWEEP_ROWS = 48 };
 
 typedef struct tg_gemm_kernel {
   int element_bytes, sum_bytes;
@@ -69,7 +77,6 @@ typedef struct tg_gemm_kernel {
   int tile_rows;     /* calls with whole panels are fastest on multiples of this */
   int dot_rows;      /* those of one tile of dot products */
   int bundle_rows;   /* those that share a vector; 0 if the type has no such kernels */
-  int sweep_rows;
   bool reads_in_place;
 
   void (*multiply)(const tg_gemm *gemm);
@@ -78,8 +85,9 @@ typedef struct tg_gemm_kernel {
    * bundle_rows, by its depth. Of the block ahead, only the first columns are fetched. */
   void (*multiply_bundles)(const tg_dots *dots);
   void (*bundle)(char *to, const char *left, int64_t rows, int64_t depth, int64_t left_stride);
-  /* For up to sweep_rows rows, and any number of columns of a row-major matrix in `panel`. It takes
-   * a left_step, and no segments or initial sums. `scratch` holds the sums, as whole vectors. */
+  /* For up to TG_SWEEP_ROWS rows, and any number of columns of a row-major matrix in `panel`. It
+   * takes a left_step, and no segments or initial sums. `scratch` holds the sums, as whole vectors.
+   */
   void (*sweep)(const tg_gemm *gemm, char *scratch);
   /* Writes tg_panel_bytes: one segment's panel, or several side by side if there are more columns.
    * Strides count elements, and may be any. */

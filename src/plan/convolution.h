@@ -56,6 +56,7 @@ typedef struct tg_planar_blocks {
   const tg_gemm_kernel *kernel;
   tg_copy_kernel *gather, *fill;
   int64_t block_inputs, block_outputs;
+  int64_t strip_pixels, pitch; /* those gathered at a time, and the length of their rows */
 } tg_planar_blocks;
 
 /* The step may also do the prepacked products before and after it, whose wide images are then never

@@ -4,6 +4,8 @@
 #include "runtime/finish.h"
 #include "runtime/parallel.h"
 
+enum { CACHED_BYTES = 4 << 20 };
+
 typedef struct matmul_run {
   const tg_step *step;
   const tg_frame *frame;
@@ -162,79 +164,86 @@ static void multiply_streamed(const block *b) {
       aim_product(b, k, 0, c, 0, &gemm);
       int64_t bytes = tg_panel_bytes(m->kernel, gemm.depth, gemm.columns);
       gemm.panel = panel;
-      gemm.ahead = panel += bytes;
-      gemm.ahead_bytes = b->rows > m->kernel->tile_rows ? bytes : 0;
+      panel += bytes;
+      gemm.ahead = tg_one_run(panel, b->rows > m->kernel->tile_rows ? bytes : 0);
       m->kernel->multiply(&gemm);
     }
   }
   finish(b, 0, b->rows);
 }
 
-/* While a band of rows works on a panel, it fetches its share of that panel's twin in the block
- * that comes next, if that lies in one piece. */
-static void look_ahead_a_block(const block *b, int64_t k, int64_t row, int64_t column,
-                               tg_gemm *gemm) {
-  const tg_matmul *m = b->step->detail;
-  k += gemm->depth;
-  if (k == m->depth) {
-    k = 0;
-    column += b->columns;
-    if (column >= m->columns || (!is_tall(m) && b->row + b->rows < m->rows)) return;
+/* Part `at` to `at + size` of `whole`, of some runs. */
+static tg_runs share_of(tg_runs runs, int64_t at, int64_t size, int64_t whole) {
+  if (runs.count == 1 || runs.stride == runs.bytes) {
+    const int64_t bytes = runs.count * runs.bytes;
+    return tg_one_run(runs.start + bytes * at / whole, bytes * size / whole);
   }
-  const int64_t depth = tg_min(m->block_depth, m->depth - k);
-  const bool is_prepacked = m->method == TG_MATMUL_PREPACKED;
-  if (!is_prepacked && (tg_row_stride(&m->right) != 1 || tg_column_stride(&m->right) != depth))
-    return;
-  const int64_t bytes = tg_panel_bytes(m->kernel, depth, gemm->columns);
-  gemm->ahead = is_prepacked ? prepacked_at(b, k, column) : right_at(b, k, column);
-  gemm->ahead += bytes * row / b->rows;
-  gemm->ahead_bytes = bytes * gemm->rows / b->rows;
+  const int64_t first = runs.count * at / whole, end = runs.count * (at + size) / whole;
+  /* A run may straddle one more line than its length needs. */
+  return (tg_runs){runs.start + first * runs.stride, runs.bytes + TG_ALIGNMENT * 3 / 4, end - first,
+                   runs.stride};
 }
 
-/* A single band fetches the part of a row-major matrix that it needs next. */
-static void look_ahead_in_rows(const block *b, int64_t k, int64_t c, tg_gemm *gemm) {
+/* The block of the right operand that this thread will probably want after the one at depth `k`. */
+static tg_runs next_right_block(const block *b, int64_t k) {
   const tg_matmul *m = b->step->detail;
-  const tg_gemm_kernel *kernel = m->kernel;
-  c += kernel->panel_columns;
-  if (c >= b->columns) c = 0, k += gemm->depth;
-  if (k == m->depth) return;
-  /* If rows straddle cache lines, their first came with the panel before. */
-  gemm->ahead = right_at(b, k, b->column + c) + TG_ALIGNMENT - 1;
-  gemm->ahead_bytes = (int64_t)kernel->panel_columns * kernel->element_bytes;
-  gemm->ahead_stride = tg_row_stride(&m->right) * kernel->element_bytes;
+  int64_t column = b->column;
+  if ((k += m->block_depth) >= m->depth) {
+    k = 0;
+    column += b->columns;
+    if (column >= m->columns || (!is_tall(m) && b->row + b->rows < m->rows)) return (tg_runs){};
+  }
+  const int64_t depth = tg_min(m->block_depth, m->depth - k), bytes = m->kernel->element_bytes;
+  const int64_t columns = tg_min(b->columns, m->columns - column), width = m->kernel->panel_columns;
+  if (m->method == TG_MATMUL_PREPACKED)
+    return (tg_runs){prepacked_at(b, k, column), tg_panel_bytes(m->kernel, depth, width),
+                     tg_ceil_div(columns, width), tg_panel_bytes(m->kernel, m->depth, width)};
+  const int64_t down = tg_row_stride(&m->right), across = tg_column_stride(&m->right);
+  if (across == 1) return (tg_runs){right_at(b, k, column), columns * bytes, depth, down * bytes};
+  return (tg_runs){right_at(b, k, column), depth * bytes, down == 1 ? columns : 0, across * bytes};
+}
+
+/* A band's part of the left operand or of the result, whichever is more, if they are not in cache.
+ */
+static tg_runs next_band(const block *b, int64_t k, int64_t row, int64_t rows) {
+  const tg_matmul *m = b->step->detail;
+  const int64_t bytes = m->kernel->element_bytes, depth = tg_min(m->block_depth, m->depth - k);
+  const int64_t stride = tg_row_stride(&m->left) * bytes, out_stride = m->columns * b->out_bytes;
+  rows = tg_min(rows, m->rows - b->row - row);
+  if (m->batches * m->rows * tg_max(stride, out_stride) < CACHED_BYTES) return (tg_runs){};
+  if (b->columns > depth)
+    return (tg_runs){b->out + row * out_stride, b->columns * b->out_bytes, rows, out_stride};
+  return (tg_runs){b->left + row * stride + k * bytes, depth * bytes,
+                   tg_column_stride(&m->left) == 1 ? rows : 0, stride};
 }
 
 /* Points `gemm` at the panel that starts at depth `k` and the block's column `c`. */
-static void find_panel(const block *b, int64_t k, int64_t row, int64_t c, tg_gemm *gemm) {
+static void find_panel(const block *b, int64_t k, int64_t c, tg_gemm *gemm) {
   const tg_matmul *m = b->step->detail;
   const int64_t column = b->column + c;
   gemm->panel = tg_scratch(b->frame, b->worker);
-  gemm->panel_stride = gemm->ahead_bytes = gemm->ahead_stride = 0;
-  if (m->method == TG_MATMUL_PREPACKED || m->rows > m->band_rows) {
-    gemm->panel = m->method == TG_MATMUL_PREPACKED
-                      ? prepacked_at(b, k, column)
-                      : gemm->panel + tg_panel_bytes(m->kernel, gemm->depth, c);
-
-    look_ahead_a_block(b, k, row, column, gemm);
-    return;
-  }
-  if (m->method == TG_MATMUL_IN_PLACE && !(gemm->columns & (m->kernel->lanes - 1))) {
+  gemm->panel_stride = 0;
+  if (m->method == TG_MATMUL_PREPACKED) {
+    gemm->panel = prepacked_at(b, k, column);
+  } else if (m->rows > m->band_rows) {
+    gemm->panel += tg_panel_bytes(m->kernel, gemm->depth, c);
+  } else if (m->method == TG_MATMUL_IN_PLACE && !(gemm->columns & (m->kernel->lanes - 1))) {
     gemm->panel = right_at(b, k, column);
     gemm->panel_stride = tg_row_stride(&m->right) * m->kernel->element_bytes;
   } else {
     pack(b, k, gemm->depth, column, gemm->columns);
   }
-  if (m->block_depth < m->depth && tg_column_stride(&m->right) == 1)
-    look_ahead_in_rows(b, k, c, gemm);
 }
 
-static void multiply_band(const block *b, int64_t k, int64_t row, int64_t rows) {
+/* Each panel's product fetches its share of `ahead`. */
+static void multiply_band(const block *b, int64_t k, int64_t row, int64_t rows, tg_runs ahead) {
   const tg_matmul *m = b->step->detail;
   const int64_t width = m->kernel->panel_columns;
   tg_gemm gemm = begin_product(b, k, row, rows);
   for (int64_t c = 0; c < b->columns; c += width) {
     aim_product(b, k, row, c, c * b->rows + row * width, &gemm);
-    find_panel(b, k, row, c, &gemm);
+    find_panel(b, k, c, &gemm);
+    if (ahead.count) gemm.ahead = share_of(ahead, c, gemm.columns, b->columns);
     m->kernel->multiply(&gemm);
   }
   if (k + gemm.depth == m->depth) finish(b, row, rows);
@@ -245,9 +254,12 @@ static void multiply_as_panels(const block *b) {
   for (int64_t k = 0; k < m->depth; k += m->block_depth) {
     if (m->method == TG_MATMUL_PACKING && m->rows > m->band_rows && !b->has_copy)
       pack(b, k, tg_min(m->block_depth, m->depth - k), b->column, b->columns);
+    const tg_runs next = next_right_block(b, k);
     for (int64_t row = 0, rows; row < b->rows; row += rows) {
       rows = b->rows - row < m->band_rows * 3 / 2 ? b->rows - row : m->band_rows;
-      multiply_band(b, k, row, rows);
+      multiply_band(b, k, row, rows,
+                    next.count ? share_of(next, row, rows, b->rows)
+                               : next_band(b, k, row + rows, rows));
     }
   }
 }

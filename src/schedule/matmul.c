@@ -12,7 +12,7 @@ enum {
   /* And what a piece of a panel may take of the first-level cache. */
   PIECE_BYTES = 16 << 10,
   /* Up to this many rows, time goes to reading the right operand more than to multiplying. */
-  FEW_ROWS = 48,
+  FEW_ROWS = TG_SWEEP_ROWS,
 };
 
 static bool is_transposed(const tg_op *op, int side) {
@@ -88,11 +88,11 @@ static tg_matmul_method choose_method(const tg_matmul *m, bool is_frozen) {
   if (has_dots && are_dots_faster(kernel, m->rows, m->columns, m->depth, may_pack))
     return TG_MATMUL_DOTS;
   bool is_wide = m->columns >= 2 * (int64_t)kernel->panel_columns;
-  if (has_rows && !may_pack && is_wide && m->rows <= kernel->sweep_rows &&
+  if (has_rows && !may_pack && is_wide && m->rows <= FEW_ROWS &&
       (is_large || !kernel->reads_in_place))
     return TG_MATMUL_SWEEP;
   if (is_frozen) return m->rows <= FEW_ROWS ? TG_MATMUL_STREAMED : TG_MATMUL_PREPACKED;
-  bool is_in_place = has_rows && kernel->reads_in_place && m->rows <= (is_large ? 16 : FEW_ROWS);
+  bool is_in_place = has_rows && kernel->reads_in_place && m->rows <= FEW_ROWS;
   return is_in_place ? TG_MATMUL_IN_PLACE : TG_MATMUL_PACKING;
 }
 
@@ -129,12 +129,7 @@ static block_limits limit_few_rows(const tg_matmul *m) {
     most.depth = tiles == 1 ? m->depth : tiles == 2 ? piece / 2 : tiles <= 4 ? piece : 2 * piece;
   } else if (m->method == TG_MATMUL_SWEEP) {
     most.depth = m->depth;
-    most.columns = PIECE_BYTES / (m->rows * kernel->sum_bytes);
-  } else if (tg_column_stride(&m->right) == 1 && has_large_right(m)) {
-    /* A few rows of the right operand at a time, so that each is read in a long run. */
-    most.depth =
-        m->method == TG_MATMUL_IN_PLACE ? 32 : (m->rows <= FEW_ROWS ? 64 : 96) * kernel->group;
-    most.columns = BLOCK_BYTES / (m->rows * kernel->sum_bytes);
+    most.columns = BLOCK_BYTES / 2 / (m->rows * kernel->sum_bytes);
   } else {
     most.depth = m->method == TG_MATMUL_IN_PLACE ? m->depth : 2 * piece;
   }
@@ -149,15 +144,9 @@ static block_limits limit_many_rows(const tg_matmul *m) {
   return (block_limits){.rows = 768, .columns = tg_min(1024, columns), .depth = depth};
 }
 
-/* A row-major matrix is best packed in small pieces until there are many rows to use a block. */
-static bool has_one_band(const tg_matmul *m) {
-  bool packs_rows = m->method == TG_MATMUL_PACKING && tg_column_stride(&m->right) == 1;
-  return m->rows <= (packs_rows && has_large_right(m) ? 3 * FEW_ROWS : FEW_ROWS);
-}
-
 static void choose_blocks(tg_matmul *m) {
   const int64_t width = m->kernel->panel_columns;
-  const bool is_bundled = m->method == TG_MATMUL_BUNDLES, has_few_rows = has_one_band(m);
+  const bool is_bundled = m->method == TG_MATMUL_BUNDLES, has_few_rows = m->rows <= FEW_ROWS;
   const bool is_dots = is_bundled || m->method == TG_MATMUL_DOTS;
   block_limits most = is_bundled     ? limit_bundles(m)
                       : is_dots      ? limit_dots(m)

@@ -102,25 +102,42 @@ TG_INLINE void copy_reversed(tile t, int bytes) {
   }
 }
 
+/* Every nth element of `n` vectors. AVX2 is slow to pick lanes across a vector's halves, so it
+ * picks within them first. */
+TG_INLINE vu32 pick_every_nth(const vu32 *v, int bytes, int n) {
+#if VECTOR_BYTES == 32
+#define EVENS(a, b) __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14)
+  if (bytes <= 4 && n == 2) {
+    const vu64 pairs = (vu64)in_register(EVENS(v[0], v[1]));
+    return (vu32)__builtin_shufflevector(pairs, pairs, 0, 2, 1, 3);
+  }
+  if (bytes <= 4 && n == 4)
+    return permute(
+        in_register(EVENS(in_register(EVENS(v[0], v[1])), in_register(EVENS(v[2], v[3])))),
+        (vi32){0, 4, 1, 5, 2, 6, 3, 7});
+#undef EVENS
+#endif
+  return permute_many(v, n, index_of(element_numbers(bytes) * n, bytes));
+}
+
 /* Whole loads reach past a row's last element, so its last vector is loaded with care. */
 TG_INLINE void copy_every_nth(tile t, int bytes, int n) {
   const int64_t length = elements_per_vector(bytes), last = (t.columns - 1) / length * length;
   const int64_t rest = t.columns - last, span = (rest - 1) * n + 1;
-  vi32 index = index_of(element_numbers(bytes) * n, bytes);
   EACH_ROW(t, bytes) {
     vu32 v[4];
     for (int64_t i = 0; i < last; i += length) {
       UNROLL for (int j = 0; j < n; j++) {
         v[j] = load_elements(t.from + (i * n + j * length) * bytes, bytes, length);
       }
-      store_elements(t.to + i * bytes, permute_many(v, n, index), bytes, length);
+      store_elements(t.to + i * bytes, pick_every_nth(v, bytes, n), bytes, length);
     }
     UNROLL for (int j = 0; j < n; j++) {
       const int64_t start = tg_min(j * length, span);
       v[j] =
           load_elements(t.from + (last * n + start) * bytes, bytes, tg_min(span - start, length));
     }
-    store_elements(t.to + last * bytes, permute_many(v, n, index), bytes, rest);
+    store_elements(t.to + last * bytes, pick_every_nth(v, bytes, n), bytes, rest);
   }
 }
 TG_INLINE void copy_strided(tile t, int bytes) {

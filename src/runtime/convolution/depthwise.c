@@ -50,14 +50,15 @@ static part locate(const depthwise_run *shared, int64_t number) {
 /* A product with one panel of a matmul's packed weights, which fetches the panel after it. */
 static tg_gemm with_panel(const tg_frame *frame, const tg_matmul *m, int64_t column) {
   const int64_t width = m->kernel->panel_columns, columns = tg_min(width, m->columns - column);
+  const int64_t next = column + columns;
   const char *weights = tg_view_address(frame, &m->right);
-  return (tg_gemm){.columns = columns,
-                   .depth = m->depth,
-                   .panel = weights + tg_panel_bytes(m->kernel, m->depth, column),
-                   .narrows = m->narrows,
-                   .ahead = weights + tg_panel_bytes(m->kernel, m->depth, column + columns),
-                   .ahead_bytes = tg_panel_bytes(m->kernel, m->depth,
-                                                 tg_min(width, m->columns - column - columns))};
+  return (tg_gemm){
+      .columns = columns,
+      .depth = m->depth,
+      .panel = weights + tg_panel_bytes(m->kernel, m->depth, column),
+      .narrows = m->narrows,
+      .ahead = tg_one_run(weights + tg_panel_bytes(m->kernel, m->depth, next),
+                          tg_panel_bytes(m->kernel, m->depth, tg_min(width, m->columns - next)))};
 }
 
 /* Computes the lines from `to->first` up to `end`, but for those that are padding. */
@@ -77,10 +78,9 @@ static void expand(const depthwise_run *shared, const part *p, const input_lines
   gemm.out_stride = p->pixel_bytes;
   gemm.finish = (tg_finish_at){shared->expansion_finish, row, p->channel};
   const tg_matmul *next = c->depthwise.projection;
-  if (!gemm.ahead_bytes && next) {
-    gemm.ahead = tg_view_address(run->frame, &next->right);
-    gemm.ahead_bytes = tg_panel_bytes(next->kernel, next->depth,
-                                      tg_min(next->columns, next->kernel->panel_columns));
+  if (!gemm.ahead.bytes && next) {
+    const tg_gemm later = with_panel(run->frame, next, 0);
+    gemm.ahead = tg_one_run(later.panel, tg_panel_bytes(next->kernel, later.depth, later.columns));
   }
   m->kernel->multiply(&gemm);
 }

@@ -164,10 +164,10 @@ void tg_convolve_block(const tg_convolution_run *run, tg_output_block block, con
       gemm.finish =
           (tg_finish_at){run->finish, block.pixel, block.group * c->outputs + block.channel};
     if (panel) {
-      gemm.ahead_bytes = part.segments * tg_panel_bytes(d->kernel, part.depth, block.channels);
+      const int64_t bytes = part.segments * tg_panel_bytes(d->kernel, part.depth, block.channels);
       gemm.panel = panel;
-      panel += gemm.ahead_bytes;
-      gemm.ahead = panel;
+      panel += bytes;
+      gemm.ahead = tg_one_run(panel, bytes);
     } else {
       pack_block(run, block, part, scratch + d->panel, scratch + d->staging);
     }

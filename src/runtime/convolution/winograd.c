@@ -133,9 +133,9 @@ static void look_ahead_in_images(const tg_convolution_run *run, int64_t first, i
   const int64_t y = at.y + (row < side ? row - c->y.pad : row - side);
   const int64_t offset =
       at.image * view->strides[TG_IMAGE] + y * view->strides[TG_Y] + at.x * view->strides[TG_X];
-  gemm->ahead_bytes = gemm->rows * w->tile * view->strides[TG_X] * run->bytes / 3;
-  gemm->ahead =
-      (row < side ? run->input : run->out) + offset * run->bytes + position % 3 * gemm->ahead_bytes;
+  const int64_t bytes = gemm->rows * w->tile * view->strides[TG_X] * run->bytes / 3;
+  const char *start = (row < side ? run->input : run->out) + offset * run->bytes;
+  gemm->ahead = tg_one_run(start + position % 3 * bytes, bytes);
 }
 
 /* To [position][tile][output]. */
@@ -160,8 +160,7 @@ static void multiply_positions(const tg_convolution_run *run, int64_t first, int
     const int64_t panel_bytes = tg_panel_bytes(w->kernel, gemm.depth, gemm.columns);
     for (int position = 0; position < w->positions; position++) {
       gemm.panel = (char *)(filters + position * w->filter_stride);
-      gemm.ahead = gemm.panel + w->filter_stride * size;
-      gemm.ahead_bytes = run->packed ? panel_bytes : 0;
+      gemm.ahead = tg_one_run(gemm.panel + w->filter_stride * size, run->packed ? panel_bytes : 0);
       gemm.out = scratch + w->products + position * w->product_stride * size;
       gemm.initial = block ? gemm.out : nullptr;
       if (fetches) fetch_weights(run, input + w->block_inputs, output, position);

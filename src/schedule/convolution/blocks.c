@@ -190,16 +190,24 @@ static void choose_copies(const tg_convolution *c, tg_copy_kernel **gather, tg_c
 int64_t tg_block_planes(tg_convolution *c) {
   tg_planar_blocks *p = &c->planar;
   const tg_gemm_kernel *kernel = p->kernel = tg_gemm_kernel_for(c->out.dtype);
-  const int64_t panels = tg_ceil_div(c->y.outputs * c->x.outputs, kernel->panel_columns);
+  const int64_t pixels = c->y.outputs * c->x.outputs;
+  p->block_inputs = tg_even_part(c->inputs, 1200 / tap_count(c), 1);
+  /* Gathering pays for each run of pixels, and an odd number of lines spreads rows over the cache.
+   */
+  const int64_t most =
+      tg_clamp(PANEL_BYTES / element_bytes(c) / (p->block_inputs * tap_count(c)), 48, 128);
+  p->strip_pixels = tg_round_up(tg_clamp(pixels / 16, 1, most), kernel->panel_columns);
+  p->pitch = (tg_round_up(p->strip_pixels * element_bytes(c), TG_ALIGNMENT) | TG_ALIGNMENT) /
+             element_bytes(c);
+  const int64_t strips = tg_ceil_div(pixels, p->strip_pixels);
   choose_copies(c, &p->gather, &p->fill);
-  p->block_inputs = tg_even_part(c->inputs, 512 / tap_count(c), 1);
-  /* Each block of outputs gathers its panel again, so blocks are small only if panels are few. */
-  const int64_t least = panels < 2 ? tg_clamp(c->outputs / 2, 96, 256) : 384;
+  /* Each block of outputs gathers its strip again, so blocks are small only if strips are few. */
+  const int64_t least = strips < 2 ? tg_clamp(c->outputs / 2, 96, 256) : 384;
   p->block_outputs = tg_even_part(
-      c->outputs, panels < 16 ? tg_max(least, c->outputs * panels / 16) : 2048, kernel->tile_rows);
+      c->outputs, strips < 8 ? tg_max(least, c->outputs * strips / 16) : 2048, kernel->tile_rows);
   c->method = TG_CONVOLVE_PLANAR;
   c->nanoseconds = direct_cycles(c, true) / CYCLES_PER_NANOSECOND;
-  return tg_panel_bytes(kernel, p->block_inputs * tap_count(c), kernel->panel_columns);
+  return p->block_inputs * tap_count(c) * p->pitch * element_bytes(c);
 }
 
 static bool has_depthwise_taps(const tg_slide *slide) {

@@ -72,7 +72,8 @@ TEST(small_products_match_the_reference) {
 TEST(products_of_several_blocks_match_the_reference) {
   static const int shapes[][3] = {{1, 70, 4300},  {2, 333, 261},  {3, 301, 300},  {5, 1100, 70},
                                   {9, 290, 270},  {13, 1700, 67}, {27, 270, 130}, {50, 1100, 35},
-                                  {101, 21, 530}, {790, 30, 70},  {700, 300, 3},  {900, 200, 1}};
+                                  {101, 21, 530}, {790, 30, 70},  {700, 300, 3},  {900, 200, 1},
+                                  {20, 100, 75}};
   tg_text plans = {.scope = scope};
   srand48(2);
   for (size_t i = 0; i < 4 * TG_COUNT_OF(shapes); i++) {
@@ -83,6 +84,18 @@ TEST(products_of_several_blocks_match_the_reference) {
   static const char *const methods[] = {"dots",    "sweep",     "in place",
                                         "packing", "prepacked", "streamed"};
   for (size_t i = 0; i < TG_COUNT_OF(methods); i++) assert_non_null(strstr(plans.data, methods[i]));
+}
+
+TEST(sweeps_of_any_size_match_the_reference) {
+  srand48(4);
+  for (int rows = 1; rows <= 48; rows += 1 + rows / 6) {
+    tg_text plans = {.scope = scope};
+    check_product(scope,
+                  (product){1, rows, pick(260, 280), pick(260, rows % 4 ? 330 : 1500),
+                            .transposes_right = false},
+                  &plans);
+    assert_non_null(strstr(plans.data, "sweep"));
+  }
 }
 
 TEST(bundles_of_any_size_match_the_reference) {
@@ -175,6 +188,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(small_products_match_the_reference),
       cmocka_unit_test(products_of_several_blocks_match_the_reference),
+      cmocka_unit_test(sweeps_of_any_size_match_the_reference),
       cmocka_unit_test(bundles_of_any_size_match_the_reference),
       cmocka_unit_test(wide_sums_are_stored_only_if_something_else_reads_them),
       cmocka_unit_test(sums_do_not_depend_on_the_thread_count),

@@ -17,7 +17,6 @@ const tg_gemm_kernel TG_PASTE(KERNEL_NAME, TG_PASTE(_, TG_ISA_SUFFIX)) = {
     .tile_rows = WIDE_TILE_ROWS,
     .dot_rows = DOT_ROWS,
     .bundle_rows = HAS_BUNDLES ? BUNDLE_ROWS : 0,
-    .sweep_rows = SWEEP_ROWS,
     .reads_in_place = GROUP == 1,
     .multiply = multiply,
     .sweep = sweep,

@@ -17,8 +17,9 @@ typedef vsum tile_sums[MAX_TILE_ROWS][PANEL_VECTORS];
 typedef struct tile_walk {
   const tg_gemm *gemm;
   int64_t row, left_step, panel_stride;
+  /* Each step of depth fetches from `ahead`, and moves it on. After `run_steps` it also jumps. */
   const char *ahead;
-  int64_t ahead_step;
+  int64_t ahead_step, run_steps, ahead_jump;
 } tile_walk;
 
 #define EACH_SUM(r, v) \
@@ -120,7 +121,7 @@ TG_INLINE sum_block block_of(const tg_gemm *gemm, int rows, int vectors, vf32 *s
 
 TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors) {
   const tg_gemm *gemm = walk->gemm;
-  const int64_t row = walk->row, step = walk->left_step, end = gemm->depth / GROUP * step;
+  const int64_t row = walk->row, step = walk->left_step, steps = gemm->depth / GROUP;
   const int64_t panel_stride = walk->panel_stride, ahead_step = walk->ahead_step;
   const char *panel = gemm->panel, *ahead = walk->ahead;
   tile_sums sums;
@@ -139,12 +140,18 @@ TG_INLINE void multiply_tile(tile_walk *walk, const int rows, const int vectors)
     } else {
       UNROLL for (int r = 0; r < rows; r++) left[r] = gemm->left + (row + r) * gemm->left_stride;
     }
-    for (int64_t at = 0; at != end; at += step, panel += panel_stride, ahead += ahead_step) {
-      UNROLL for (int i = 0; i < AHEAD_BYTES; i += TG_ALIGNMENT) __builtin_prefetch(ahead + i);
-      add_outer_product(left, at, LANE_BYTES, panel, rows, vectors, sums);
+    int64_t at = 0;
+    for (int64_t left_over = steps; left_over > 0; left_over -= walk->run_steps) {
+      const int64_t end = at + tg_min(left_over, walk->run_steps) * step;
+      do {
+        UNROLL for (int i = 0; i < AHEAD_BYTES; i += TG_ALIGNMENT) __builtin_prefetch(ahead + i);
+        add_outer_product(left, at, LANE_BYTES, panel, rows, vectors, sums);
+        panel += panel_stride, ahead += ahead_step;
+      } while ((at += step) != end);
+      ahead += walk->ahead_jump;
     }
     if (gemm->depth % GROUP) {
-      add_outer_product(left, end, ELEMENT_BYTES, panel, rows, vectors, sums);
+      add_outer_product(left, at, ELEMENT_BYTES, panel, rows, vectors, sums);
       panel += panel_stride;
     }
   } while (++segment < gemm->segments);
@@ -180,6 +187,31 @@ TG_INLINE row_shares share_rows(int64_t rows, const int64_t most) {
   return (row_shares){tiles, rows / tiles, rows % tiles};
 }
 
+/* How many tiles fetch ahead, and how far apart their shares start. */
+typedef struct tile_share {
+  int64_t tiles, stride;
+} tile_share;
+
+/* Fetching goes in the order of memory and at an even pace. Tiles share one run, or take whole
+ * runs each. */
+TG_INLINE tile_share share_ahead(const tg_gemm *gemm, int64_t tiles, tile_walk *walk) {
+  const tg_runs *runs = &gemm->ahead;
+  const int64_t steps = gemm->depth / GROUP;
+  if (!runs->count || !runs->bytes || !tiles || !steps) return (tile_share){};
+  if (runs->count == 1 || runs->stride == runs->bytes) {
+    const int64_t tile_steps = steps * tg_max(gemm->segments, 1);
+    walk->run_steps = steps;
+    walk->ahead_step =
+        tg_min(AHEAD_BYTES, tg_ceil_div(runs->count * runs->bytes, tile_steps * tiles));
+    return (tile_share){tiles, tile_steps * walk->ahead_step};
+  }
+  const int64_t each = tg_ceil_div(runs->count, tiles);
+  walk->run_steps = tg_ceil_div(steps, each);
+  walk->ahead_step = tg_min(AHEAD_BYTES, tg_ceil_div(runs->bytes, walk->run_steps));
+  walk->ahead_jump = runs->stride - walk->run_steps * walk->ahead_step;
+  return (tile_share){tg_ceil_div(runs->count, each), each * runs->stride};
+}
+
 static void multiply(const tg_gemm *gemm) {
   const int64_t vectors = tg_ceil_div(gemm->columns, LANES);
   const row_shares shares = vectors == PANEL_VECTORS ? share_rows(gemm->rows, WIDE_TILE_ROWS)
@@ -189,17 +221,16 @@ static void multiply(const tg_gemm *gemm) {
       .left_step = gemm->left_step && GROUP == 1 ? gemm->left_step : LANE_BYTES,
       .panel_stride = gemm->panel_stride ? gemm->panel_stride : vectors * PANEL_VECTOR_BYTES,
   };
-  int64_t step = gemm->ahead_stride, per_tile = shares.tiles > 2 ? TG_ALIGNMENT : AHEAD_BYTES;
-  if (gemm->ahead_bytes && !step && shares.tiles) {
-    int64_t steps = tg_ceil_div(gemm->depth, GROUP) * tg_max(gemm->segments, 1);
-    step = tg_min(AHEAD_BYTES, tg_ceil_div(gemm->ahead_bytes, steps * shares.tiles));
-    per_tile = steps * step;
-  }
+  const tile_share share = share_ahead(gemm, shares.tiles, &walk);
   for (int64_t t = 0; t < shares.tiles; t++) {
     const int64_t rows = shares.rows + (t < shares.taller);
-    const bool fetches = t * per_tile < gemm->ahead_bytes;
-    walk.ahead = fetches ? gemm->ahead + t * per_tile : (const char *)&walk;
-    walk.ahead_step = fetches ? step : 0;
+    if (t < share.tiles) {
+      walk.ahead = gemm->ahead.start + t * share.stride;
+    } else {
+      walk.ahead = (const char *)&walk;
+      walk.ahead_step = walk.ahead_jump = 0;
+      walk.run_steps = gemm->depth;
+    }
     tile_kernels[vectors - 1][rows - 1](&walk);
     walk.row += rows;
   }
