@@ -50,26 +50,9 @@ tg_module *tg_rewrite(tg_scope *scope, const tg_module *module, tg_rule *rule, v
   return r.builder.module;
 }
 
-static bool is_live(const bool *live, const tg_op *op) {
-  for (int i = 0; i < op->result_count; i++)
-    if (live[op->results[i]->id]) return true;
-  return op->code == TG_OP_CALL || tg_has_effect(op);
-}
-
-static void mark_live(bool *live, const tg_block *block) {
-  TG_EACH(result, block->results) live[(*result)->id] = true;
-  for (int at = block->ops.count - 1; at >= 0; at--) {
-    const tg_op *op = block->ops.items[at];
-    if (!is_live(live, op)) continue;
-    for (int i = 0; i < op->operand_count; i++) live[op->operands[i]->id] = true;
-    TG_EACH(region, op->regions) mark_live(live, *region);
-  }
-}
-
-static bool drop_if_dead(tg_rewriter *r, const tg_op *op) { return !is_live(r->context, op); }
-
-tg_module *tg_remove_dead_ops(tg_scope *scope, const tg_module *module) {
-  bool *live = TG_NEW_ARRAY(scope, bool, module->value_count);
-  TG_EACH(function, module->functions) mark_live(live, (*function)->body);
-  return tg_rewrite(scope, module, drop_if_dead, live);
+tg_module *tg_rewrite_and_prune(tg_scope *scope, const tg_module *module, tg_rule *rule,
+                                void *context) {
+  tg_module *result = tg_rewrite(scope, module, rule, context);
+  tg_prune(scope, result);
+  return result;
 }

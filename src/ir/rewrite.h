@@ -36,5 +36,6 @@ void tg_rewrite_block(tg_rewriter *r, const tg_block *block, tg_block *into);
 /* Rewrites every function. */
 tg_module *tg_rewrite(tg_scope *scope, const tg_module *module, tg_rule *rule, void *context);
 
-/* The module without the ops that have no effect and that nothing uses. */
-tg_module *tg_remove_dead_ops(tg_scope *scope, const tg_module *module);
+/* The same, and then drops what has no effect and is not used. */
+tg_module *tg_rewrite_and_prune(tg_scope *scope, const tg_module *module, tg_rule *rule,
+                                void *context);

@@ -67,5 +67,5 @@ static bool lower_op(tg_rewriter *r, const tg_op *op) {
 }
 
 tg_module *tg_lower(tg_scope *scope, const tg_module *module) {
-  return tg_remove_dead_ops(scope, tg_rewrite(scope, module, lower_op, nullptr));
+  return tg_rewrite_and_prune(scope, module, lower_op, nullptr);
 }

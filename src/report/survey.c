@@ -238,7 +238,7 @@ static void take_arguments(const surveyor *s, const tg_function *function,
 
 void tg_survey_model(tg_scope *scope, tg_report *report, const tg_survey *survey) {
   report->scope.parent = scope;
-  const tg_module *module = tg_remove_dead_ops(scope, survey->module);
+  const tg_module *module = tg_rewrite_and_prune(scope, survey->module, nullptr, nullptr);
   const tg_function *function = module->functions.items[0];
   surveyor s = {.survey = survey,
                 .report = report,

@@ -169,5 +169,5 @@ static bool expand_op(tg_rewriter *r, const tg_op *op) {
 }
 
 tg_module *tg_expand(tg_scope *scope, const tg_module *module) {
-  return tg_remove_dead_ops(scope, tg_rewrite(scope, module, expand_op, nullptr));
+  return tg_rewrite_and_prune(scope, module, expand_op, nullptr);
 }

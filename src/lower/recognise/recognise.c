@@ -18,5 +18,5 @@ static bool recognise_op(tg_rewriter *r, const tg_op *op) {
 
 tg_module *tg_recognise(tg_scope *scope, const tg_module *module) {
   int *uses = tg_count_uses(scope, module);
-  return tg_remove_dead_ops(scope, tg_rewrite(scope, module, recognise_op, uses));
+  return tg_rewrite_and_prune(scope, module, recognise_op, uses);
 }

@@ -71,10 +71,12 @@ static bool is_private(const tg_placement *p, const tg_step *producer, const tg_
   return true;
 }
 
-/* `step` comes to do the producer's work too. */
-static void take_over(const tg_placement *p, const tg_step *producer, tg_step *step) {
+/* `step` comes to do the producer's work too, and `image` is neither written nor read. */
+static void take_over(const tg_placement *p, const tg_step *producer, tg_step *step,
+                      const tg_view *image) {
   step->scratch_bytes = tg_block_with_products(step->detail);
   step->flops += producer->flops;
+  step->bytes += producer->bytes - 2 * (double)image->buffer->bytes;
   TG_EACH(read, producer->reads) TG_PUSH(p->scope, step->reads, *read);
   TG_EACH(written, producer->writes) remove_from(&step->reads, *written);
 }
@@ -90,7 +92,7 @@ static bool absorb_expansion(const tg_placement *p, const tg_step *producer, tg_
   c->depthwise.expansion = m;
   c->depthwise.expansion_finish = producer->finish;
   c->nanoseconds += m->nanoseconds;
-  take_over(p, producer, step);
+  take_over(p, producer, step, &c->input);
   return true;
 }
 
@@ -109,7 +111,7 @@ static bool absorb_window(const tg_placement *p, const tg_step *producer, tg_ste
   c->out = m->product;
   step->kind = TG_STEP_CONVOLUTION;
   step->detail = c;
-  take_over(p, producer, step);
+  take_over(p, producer, step, &m->left);
   return true;
 }
 

@@ -242,5 +242,5 @@ test_program random_program(tg_scope *scope, uint64_t seed, bool portable) {
   }
   function->parameters = TG_NEW_ARRAY(scope, tg_parameter, g->program.arguments.count);
   for (int i = 0; i < g->program.arguments.count; i++) function->parameters[i].aliased_result = -1;
-  return (test_program){tg_remove_dead_ops(scope, module), g->program.arguments};
+  return (test_program){module, g->program.arguments};
 }

@@ -36,7 +36,7 @@ static test_program changed(tg_scope *scope, const test_program *program, change
   function->body->results = tg_mapped_values(&r, c.results);
   function->parameters = TG_NEW_ARRAY(scope, tg_parameter, arguments.count);
   for (int i = 0; i < arguments.count; i++) function->parameters[i].aliased_result = -1;
-  return (test_program){tg_remove_dead_ops(scope, r.builder.module), arguments};
+  return (test_program){tg_rewrite_and_prune(scope, r.builder.module, nullptr, nullptr), arguments};
 }
 
 static bool try_change(tg_scope *scope, test_program *program, change c, program_judge *judge) {
