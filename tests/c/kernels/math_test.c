@@ -92,8 +92,9 @@ TEST(narrow_floats_widen_exactly_and_round_to_even) {
     memcpy(x + COUNT / 2, sample_floats(scope), COUNT / 2 * sizeof *x);
     const uint16_t *y = apply(scope, "stablehlo.convert %x", TG_F32, x, dtype);
     for (int i = 0; i < COUNT; i++)
-      assert_true(is_same(tg_decode_float(dtype, y[i]),
-                          tg_decode_float(dtype, tg_encode_float(dtype, x[i]))));
+      if (!is_same(tg_decode_float(dtype, y[i]),
+                   tg_decode_float(dtype, tg_encode_float(dtype, x[i]))))
+        fail_msg("%a became %#x in %s", x[i], y[i], tg_dtypes[dtype].name);
   }
 }
 
