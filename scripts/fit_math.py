@@ -100,8 +100,8 @@ def print_polynomials() -> None:
     terms = fit(x, np.log1p(x), [0, 1], 9)[2:]
     polynomial("log", "(log(1 + x) - x) / x^2 for x from -1/4 to 1/2.", terms)
     x = np.linspace(-0.3467, 0.3467, 2000)
-    polynomial("exp", "exp(x) for |x| up to ln 2 / 2.", fit(x, np.exp(x), [1, 1], 6))
-    polynomial("expm1", "(expm1(x) - x) / x^2, likewise.", fit(x, np.expm1(x), [0, 1], 6)[2:])
+    terms = fit(x, np.expm1(x), [0, 1], 6)[2:]
+    polynomial("expm1", "(expm1(x) - x) / x^2 for |x| up to ln 2 / 2.", terms)
     x = np.linspace(-0.5, 0.5, 2000)
     polynomial("exp2", "2^x for |x| up to 1/2.", fit(x, 2**x, [1], 5))
 

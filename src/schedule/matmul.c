@@ -87,7 +87,8 @@ static tg_matmul_method choose_method(const tg_matmul *m, bool is_frozen) {
   if (has_dots && !is_frozen && are_bundles_faster(m)) return TG_MATMUL_BUNDLES;
   if (has_dots && are_dots_faster(kernel, m->rows, m->columns, m->depth, may_pack))
     return TG_MATMUL_DOTS;
-  bool is_wide = m->columns >= 2 * (int64_t)kernel->panel_columns;
+  /* A sweep copies the left operand, a little at a time, which many columns must repay. */
+  bool is_wide = m->columns >= tg_max(2 * (int64_t)kernel->panel_columns, 6 * m->rows);
   if (has_rows && !may_pack && is_wide && m->rows <= FEW_ROWS &&
       (is_large || !kernel->reads_in_place))
     return TG_MATMUL_SWEEP;
@@ -130,8 +131,10 @@ static block_limits limit_few_rows(const tg_matmul *m) {
   } else if (m->method == TG_MATMUL_SWEEP) {
     most.depth = m->depth;
     most.columns = BLOCK_BYTES / 2 / (m->rows * kernel->sum_bytes);
+  } else if (m->method == TG_MATMUL_IN_PLACE) {
+    most.depth = has_large_right(m) ? piece / 2 : m->depth;
   } else {
-    most.depth = m->method == TG_MATMUL_IN_PLACE ? m->depth : 2 * piece;
+    most.depth = 2 * piece;
   }
   return most;
 }

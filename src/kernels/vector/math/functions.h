@@ -50,8 +50,7 @@ TG_INLINE vf32 log_f32(vf32 x) {
 /* Within 2 ULP. It works at half scale, as 2^k overflows a little before the result does. */
 TG_INLINE vf32 expm1_f32(vf32 x) {
   const reduced_exp e = reduce_for_exp(at_most(89, at_least(-20, x)), -1);
-  const vf32 small = fma_f32(POLYNOMIAL(expm1_terms, e.rest), e.rest * e.rest, e.rest);
-  const vf32 half = fma_f32(small, e.power, e.power - 0.5F);
+  const vf32 half = fma_f32(e.excess, e.power, e.power - 0.5F);
   return select_if_negative(magnitude_f32(x) - 0x1p-100F, x, half + half);
 }
 

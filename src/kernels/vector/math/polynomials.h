@@ -10,12 +10,13 @@ constexpr float EXP_FLOOR = -132.4F;
 TG_INLINE vf32 exp_f32(vf32 x) {
   const reduced_exp e = reduce_for_exp(at_most(110, at_least(EXP_FLOOR, x)), 127);
   const vf32 second = select_if_negative(x, splat_f32(0x1p-64F), splat_f32(0x1p64F));
-  return POLYNOMIAL(exp_terms, e.rest) * (vf32)((vu32)e.power - (vu32)second) * second;
+  const vf32 first = (vf32)((vu32)e.power - (vu32)second);
+  return fma_f32(e.excess, first, first) * second;
 }
 
 TG_INLINE vf32 exp_of_negative(vf32 x) {
   const reduced_exp e = reduce_for_exp(at_least(EXP_FLOOR, x), 64);
-  return evaluate_terms(exp_terms, TG_COUNT_OF(exp_terms), 0x1p-64F, e.rest) * e.power;
+  return fma_f32(e.excess, e.power, e.power) * 0x1p-64F;
 }
 
 /* 2^x to about 2^-23, for x from -127, which gives zero, to 128, which gives infinity. */
@@ -27,7 +28,7 @@ TG_INLINE vf32 rough_exp2(vf32 x) {
 TG_INLINE vf32 tanh_f32(vf32 x) {
   const vf32 size = at_most(10, magnitude_f32(x)), square = size * size;
   const reduced_exp e = reduce_for_exp(size + size, 0);
-  const vf32 far = 1 - 2 / fma_f32(POLYNOMIAL(exp_terms, e.rest), e.power, splat_f32(1));
+  const vf32 far = 1 - 2 / fma_f32(e.excess, e.power, e.power + 1);
   const vf32 near = fma_f32(POLYNOMIAL(tanh_terms, square), square * size, size);
   return with_sign_of(x, select_if_negative(size - TANH_TERMS_END, near, far));
 }

@@ -124,11 +124,7 @@ static const float fractional_powers_of_two[PIECES] = {
 static const float log_terms[] = {-0.5000006F,  0.3333355F,  -0.24993494F,  0.199771F,
                                   -0.16822074F, 0.14983125F, -0.120703675F, 0.054176554F};
 
-/* exp(x) for |x| up to ln 2 / 2. */
-static const float exp_terms[] = {1.0F,         1.0F,         0.49999994F,  0.16666521F,
-                                  0.041668262F, 0.008368682F, 0.0013821281F};
-
-/* (expm1(x) - x) / x^2, likewise. */
+/* (expm1(x) - x) / x^2 for |x| up to ln 2 / 2. */
 static const float expm1_terms[] = {0.49999997F, 0.16666546F, 0.041667435F, 0.008366261F,
                                     0.0013870656F};
 
