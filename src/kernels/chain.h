@@ -42,7 +42,10 @@ constexpr int TG_CHAIN_REGISTERS = 8;
   X(POWER) X(POWER_UNSIGNED) X(ATAN2) \
   X(SQRT) X(RSQRT) X(CBRT) X(EXP) X(EXPM1) X(LOG) X(LOG1P) \
   X(SIN) X(COS) X(TAN) X(TANH) X(ERF) X(ERFC) X(LOGISTIC) \
-  X(SILU) X(GELU) X(GELU_TANH)
+  X(SILU) X(GELU) X(GELU_TANH) \
+  /* The code of these stands in for a DIFFERENCE from a scalar and for all that follows it: an \
+   * EXP, a STORE if it keeps, and a FOLD_ADD. */ \
+  X(SUM_EXPS) X(KEEP_AND_SUM_EXPS)
 // clang-format on
 
 #define TG_LANE_OP(id) TG_LANE_##id,

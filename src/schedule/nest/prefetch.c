@@ -5,9 +5,11 @@
 #include <string.h>
 
 enum {
-  /* Prefetching pays for a lone chain once its data is past L2, and for others past L3. */
+  /* Prefetching pays for a lone chain once its data is past L2. For others it pays past L3, or
+   * sooner beside arithmetic that hides it. */
   L2_BYTES = 1 << 20,
   L3_BYTES = 32 << 20,
+  HIDING_COST = 8,
   BYTES_AHEAD = 2048,
   MOST_PREFETCHES = 8,
 };
@@ -71,7 +73,9 @@ void tg_add_prefetches(tg_nest_builder *b, double bytes) {
   const tg_nest *nest = b->nest;
   int shape = b->rows > 1 ? TG_WHOLE_TILE : TG_ALONG_COLUMNS, instructions = 0, added = 0;
   tg_instruction *busiest = busiest_chain(nest, shape, &instructions);
-  if (!busiest || bytes < (instructions == 1 ? L2_BYTES : L3_BYTES)) return;
+  if (!busiest) return;
+  const int least = cost_of(&busiest->chain) > HIDING_COST ? L3_BYTES / 3 : L3_BYTES;
+  if (bytes < (instructions == 1 ? L2_BYTES : least)) return;
   for (int a = 0; a < nest->accesses.count && added < MOST_PREFETCHES; a++) {
     const tg_access *access = &nest->accesses.items[a];
     if (!access->buffer || !access->strides || is_left_alone(b, a, instructions)) continue;

@@ -273,6 +273,16 @@ static void hold(assembler *a, tg_lane *lane) {
   if (is_new && lane->chain_uses > 1) spill(a, lane);
 }
 
+/* Gives a chain that only sums the exponentials of a row's differences a kernel of its own. */
+static void merge_softmax(const assembler *a) {
+  tg_stage_table *table = a->b->nest->chain_kernels->stages[TG_LANES_F32];
+  tg_stage *stages = a->stages.items;
+  const bool keeps = a->stages.count == 4 && stages[2].op == TG_LANE_STORE;
+  if (a->stages.count == 3 + keeps && stages[0].code == (*table)[TG_LANE_DIFFERENCE][TG_SCALAR_Y] &&
+      stages[1].op == TG_LANE_EXP && stages[2 + keeps].op == TG_LANE_FOLD_ADD)
+    stages[0].code = (*table)[keeps ? TG_LANE_KEEP_AND_SUM_EXPS : TG_LANE_SUM_EXPS][0];
+}
+
 tg_chain tg_order_stages(tg_nest_builder *b, tg_lanes computed, tg_targets targets, int shape,
                          bool has_wide_lanes) {
   assembler a = {.b = b, .shape = shape, .is_flat = true};
@@ -286,6 +296,7 @@ tg_chain tg_order_stages(tg_nest_builder *b, tg_lanes computed, tg_targets targe
     if (!(*target)->stored_at && !(*target)->lane->chain_uses) hold(&a, (*target)->lane);
   TG_EACH(target, targets)
     if (!(*target)->stored_at) hold(&a, (*target)->lane);
+  merge_softmax(&a);
   int block = b->nest->chain_kernels->block_bytes / (has_wide_lanes ? 8 : 4);
   add_stage(&a, TG_LANE_END, TG_LANES_I32, (operand){.at = {a.stages.count, block, 0}},
             (operand){});

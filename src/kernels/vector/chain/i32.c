@@ -47,16 +47,6 @@ TG_INLINE vi64 widen_signed(half_i32 v) {
 }
 TG_INLINE vi64 widen_unsigned(half_i32 v) { return widen_signed(v) & 0xFFFFFFFF; }
 
-TG_INLINE void prefetch_block(uintptr_t from, int64_t bytes) {
-  if (TG_LIKELY(bytes == BLOCK_BYTES)) {
-    UNROLL for (int at = 0; at < BLOCK_BYTES; at += TG_ALIGNMENT)
-        __builtin_prefetch((const char *)(from + at));
-  } else {
-    for (int64_t at = 0; at < bytes; at += TG_ALIGNMENT)
-      __builtin_prefetch((const char *)(from + at));
-  }
-}
-
 #define STAGES(X)                                                                            \
   INTEGER_STAGES(X)                                                                          \
   X(LOADER, LOAD_I1, 1, load_i1)                                                             \

@@ -32,8 +32,20 @@ extern tg_stage_table TG_ISA_NAME(tg_i32_stages), TG_ISA_NAME(tg_i64_stages),
         stage + 1, addresses, at, live, end, r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7]); \
   }
 
-#define ADDRESS(operand) \
-  (addresses[stage->operand.stream] + stage->operand.offset + at * stage->operand.scale)
+TG_INLINE uintptr_t address_of(tg_stage_operand operand, const uintptr_t *addresses, int64_t at) {
+  return addresses[operand.stream] + operand.offset + at * operand.scale;
+}
+#define ADDRESS(operand) address_of(stage->operand, addresses, at)
+
+TG_INLINE void prefetch_block(uintptr_t from, int64_t bytes) {
+  if (TG_LIKELY(bytes == BLOCK_BYTES)) {
+    UNROLL for (int at = 0; at < BLOCK_BYTES; at += TG_ALIGNMENT)
+        __builtin_prefetch((const char *)(from + at));
+  } else {
+    for (int64_t at = 0; at < bytes; at += TG_ALIGNMENT)
+      __builtin_prefetch((const char *)(from + at));
+  }
+}
 
 #define REGISTERS_FROM(first, limit, ...) \
   UNROLL for (int64_t i = (first); i < (limit); i++) { __VA_ARGS__; }
