@@ -3,6 +3,7 @@
 #include "kernels/gather.h"
 #include "support/trial.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -199,6 +200,38 @@ TEST(iota_counts_in_every_type_along_any_dimension) {
 }
 
 /* The table is address space alone, but for the two pages that are read. */
+TEST(softmaxes_and_their_logarithms_match_on_rows_of_any_length) {
+  static const char *const sizes[][2] = {
+      {"3", "64"}, {"37", "131"}, {"2", "1601"}, {"1", "70001"}, {"1500", "1003"}};
+  for (size_t i = 0; i < 4 * TG_COUNT_OF(sizes); i++) {
+    trial t = start_trial(
+        scope,
+        FILL(scope,
+             "func.func @main(%x: $X) -> $X {\n"
+             "  %low = stablehlo.constant dense<0xFF800000> : tensor<f32>\n"
+             "  %zero = stablehlo.constant dense<0.0> : tensor<f32>\n"
+             "  %peak = stablehlo.reduce(%x init: %low) applies stablehlo.maximum\n"
+             "      across dimensions = [1] : ($X, tensor<f32>) -> $R\n"
+             "  %peaks = stablehlo.broadcast_in_dim %peak, dims = [0] : ($R) -> $X\n"
+             "  %shifted = stablehlo.subtract %x, %peaks : $X\n"
+             "  %weights = stablehlo.exponential %shifted : $X\n"
+             "  %sum = stablehlo.reduce(%weights init: %zero) applies stablehlo.add\n"
+             "      across dimensions = [1] : ($X, tensor<f32>) -> $R\n"
+             "  %sums = stablehlo.broadcast_in_dim %sum, dims = [0] : ($R) -> $X\n"
+             "  %logarithms = stablehlo.log %sums : $X\n"
+             "  %y = stablehlo.$O : $X\n"
+             "  return %y : $X\n}\n",
+             'X', tg_format(scope, "tensor<%sx%sxf32>", sizes[i / 4][0], sizes[i / 4][1]), 'R',
+             tg_format(scope, "tensor<%sxf32>", sizes[i / 4][0]), 'O',
+             i & 1 ? "divide %weights, %sums" : "subtract %shifted, %logarithms"),
+        -5, 5);
+    float *x = t.inputs[0].data;
+    x[1] = -INFINITY;
+    if (i & 2) x[t.inputs[0].shape.dims[1] - 1] = NAN;
+    expect_reference(&t, "nest", i & 1 ? 1e-7 : 4e-6);
+  }
+}
+
 TEST(gathers_reach_past_four_gigabytes) {
   constexpr int64_t far = 1LL << 32;
   constexpr int count = 16;
@@ -231,6 +264,7 @@ int main(void) {
       cmocka_unit_test(comparisons_and_conversions_are_exact),
       cmocka_unit_test(select_keeps_every_bit_with_any_predicate),
       cmocka_unit_test(gathers_clamp_and_copy_for_every_width),
+      cmocka_unit_test(softmaxes_and_their_logarithms_match_on_rows_of_any_length),
       cmocka_unit_test(gathers_reach_past_four_gigabytes),
       cmocka_unit_test(iota_counts_in_every_type_along_any_dimension),
   };
