@@ -10,7 +10,7 @@ typedef struct reduction {
 } reduction;
 
 /* Memory gives most to several streams that lie pages apart, and asking ahead only slows them. */
-enum { STREAMS = 4, GROUP_ROWS = 128 };
+enum { STREAMS = 4, GROUP_ROWS = 128, SHORT_VECTORS = 8 };
 
 TG_INLINE bool is_wide(reduction r) {
   return r.dtype == TG_F64 || r.dtype == TG_I64 || r.dtype == TG_U64;
@@ -59,10 +59,20 @@ TG_INLINE vu32 padding_after(reduction r, int64_t count) {
   return identity(r) & ~load_part(&ones, count * result_bytes(r));
 }
 
-/* `a` and `b` hold rows of `width` lanes. This gives all their rows, half as wide. */
+/* `a` and `b` hold rows of `width` lanes. This gives all their rows, half as wide. AVX2 is slow to
+ * move lanes between a vector's halves, so there the rows go out of order until the end. */
 TG_INLINE vu32 halve_rows(reduction r, vu32 a, vu32 b, int width) {
   vi32 lane = lane_numbers(), low = lane + (lane & -(width / 2));
+  if (VECTOR_BYTES == 32 && width < LANES32)
+    low = (lane & 4) + (lane & 2) * 4 + (lane & 1) * (width == 2 ? 2 : 1);
   return combine(r, permute_pair(a, b, low), permute_pair(a, b, low + width / 2));
+}
+/* Of rows that began `width` lanes wide. */
+TG_INLINE vu32 in_row_order(reduction r, vu32 results, int width) {
+  if (VECTOR_BYTES != 32) return results;
+  const vi32 lane = lane_numbers();
+  return permute(results, is_wide(r) || width == 2 ? (lane & 1) + (lane & 2) * 2 + (lane & 4) / 2
+                                                   : (lane >> 1) + (lane & 1) * 4);
 }
 
 /* Reduces each of `count` vectors to one element of the result. */
@@ -73,7 +83,7 @@ TG_INLINE vu32 fold_rows(reduction r, vu32 *v, int count) {
       v[i / 2] = halve_rows(r, v[i], v[i + 1 < count ? i + 1 : i], 1 << level);
     count = (count + 1) / 2;
   }
-  return v[0];
+  return in_row_order(r, v[0], LANES32);
 }
 /* The same in registers, for a vector's worth of rows that are `width` lanes wide. */
 TG_INLINE vu32 fold_all_rows(reduction r, vu32 *v, int width) {
@@ -83,7 +93,7 @@ TG_INLINE vu32 fold_all_rows(reduction r, vu32 *v, int width) {
       v[i / 2] = halve_rows(r, v[i], v[i + 1], 1 << level);
     }
   }
-  return v[0];
+  return in_row_order(r, v[0], width);
 }
 
 TG_INLINE void store_row_results(reduction r, char *to, vu32 v, int64_t count, bool accumulate) {
@@ -193,7 +203,7 @@ TG_INLINE void reduce_packed_rows(reduction r, tile *t, int width) {
   }
 }
 
-/* Rows that fit a vector. */
+/* Rows of a few vectors, a vector's worth of them at a time. */
 TG_INLINE void reduce_short_rows(reduction r, tile *t) {
   if (r.dtype != TG_I1 && t->stride == t->columns * source_bytes(r) && t->columns > 1) {
     UNROLL for (int level = 1 + is_wide(r); level < 4; level++) {
@@ -201,12 +211,20 @@ TG_INLINE void reduce_short_rows(reduction r, tile *t) {
         reduce_packed_rows(r, t, 1 << level);
     }
   }
-  vu32 padding = padding_after(r, t->columns);
+  const int64_t step = length(r) * source_bytes(r), rest = (t->columns - 1) % length(r) + 1;
+  const int64_t last = (t->columns - rest) * source_bytes(r);
+  const vu32 padding = padding_after(r, rest);
   while (t->rows >= rows_per_vector(r)) {
     vu32 v[LANES32];
-    const char *from = t->source;
+    const char *from = t->source + last;
     UNROLL for (int i = 0; i < rows_per_vector(r); i++, from += t->stride) {
-      v[i] = load_source_part(r, from, t->columns) | padding;
+      v[i] = load_source_part(r, from, rest) | padding;
+    }
+    for (int64_t at = 0; at < last; at += step) {
+      from = t->source + at;
+      UNROLL for (int i = 0; i < rows_per_vector(r); i++, from += t->stride) {
+        v[i] = combine(r, v[i], load_source(r, from));
+      }
     }
     finish_rows(r, t, fold_all_rows(r, v, LANES32), rows_per_vector(r));
   }
@@ -237,7 +255,8 @@ TG_INLINE void reduce_to_vectors(reduction r, const tile *t, int64_t rows, vu32 
 }
 
 TG_INLINE void reduce_each_row(reduction r, tile t) {
-  if (t.rows >= rows_per_vector(r) && t.columns <= length(r)) reduce_short_rows(r, &t);
+  if (t.rows >= rows_per_vector(r) && t.columns <= SHORT_VECTORS * length(r))
+    reduce_short_rows(r, &t);
   const tail end = {0, t.columns % length(r), padding_after(r, t.columns % length(r))};
   while (t.rows) {
     vu32 group[GROUP_ROWS], *v = group;
