@@ -5,11 +5,13 @@
 #include <string.h>
 
 enum {
-  /* Prefetching pays for a lone chain once its data is past L2. For others it pays past L3, or
-   * sooner beside arithmetic that hides it. */
+  /* Prefetching pays once the data is past L3. It pays sooner where arithmetic hides other
+   * instructions' waits, and past L2 for a lone chain whose blocks are wide enough to repay a
+   * stage. */
   L2_BYTES = 1 << 20,
   L3_BYTES = 32 << 20,
   HIDING_COST = 8,
+  WIDE_BLOCK_BYTES = 512,
   BYTES_AHEAD = 2048,
   MOST_PREFETCHES = 8,
 };
@@ -69,13 +71,16 @@ static bool is_left_alone(const tg_nest_builder *b, int access, int instructions
   return b->uses.items[access].is_table;
 }
 
+static int least_bytes(const tg_nest *nest, const tg_chain *busiest, int instructions) {
+  if (instructions > 1) return cost_of(busiest) > HIDING_COST ? L3_BYTES / 3 : L3_BYTES;
+  return nest->chain_kernels->block_bytes >= WIDE_BLOCK_BYTES ? L2_BYTES : L3_BYTES;
+}
+
 void tg_add_prefetches(tg_nest_builder *b, double bytes) {
   const tg_nest *nest = b->nest;
   int shape = b->rows > 1 ? TG_WHOLE_TILE : TG_ALONG_COLUMNS, instructions = 0, added = 0;
   tg_instruction *busiest = busiest_chain(nest, shape, &instructions);
-  if (!busiest) return;
-  const int least = cost_of(&busiest->chain) > HIDING_COST ? L3_BYTES / 3 : L3_BYTES;
-  if (bytes < (instructions == 1 ? L2_BYTES : least)) return;
+  if (!busiest || bytes < least_bytes(nest, &busiest->chain, instructions)) return;
   for (int a = 0; a < nest->accesses.count && added < MOST_PREFETCHES; a++) {
     const tg_access *access = &nest->accesses.items[a];
     if (!access->buffer || !access->strides || is_left_alone(b, a, instructions)) continue;
