@@ -43,9 +43,9 @@ constexpr int TG_CHAIN_REGISTERS = 8;
   X(SQRT) X(RSQRT) X(CBRT) X(EXP) X(EXPM1) X(LOG) X(LOG1P) \
   X(SIN) X(COS) X(TAN) X(TANH) X(ERF) X(ERFC) X(LOGISTIC) \
   X(SILU) X(GELU) X(GELU_TANH) \
-  /* The code of these stands in for a DIFFERENCE from a scalar and for all that follows it: an \
-   * EXP, a STORE if it keeps, and a FOLD_ADD. */ \
-  X(SUM_EXPS) X(KEEP_AND_SUM_EXPS)
+  /* The code of these stands in for a whole chain that begins with a DIFFERENCE from a scalar. */ \
+  X(SUM_EXPS) /* EXP, FOLD_ADD */ X(KEEP_AND_SUM_EXPS) /* EXP, STORE, FOLD_ADD */ \
+  X(SUM_DEVIATIONS) /* FOLD_SQUARES */ X(NORMALISE) /* MULTIPLY, MULTIPLY_ADD, STORE */
 // clang-format on
 
 #define TG_LANE_OP(id) TG_LANE_##id,

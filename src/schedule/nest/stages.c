@@ -273,14 +273,33 @@ static void hold(assembler *a, tg_lane *lane) {
   if (is_new && lane->chain_uses > 1) spill(a, lane);
 }
 
-/* Gives a chain that only sums the exponentials of a row's differences a kernel of its own. */
-static void merge_softmax(const assembler *a) {
-  tg_stage_table *table = a->b->nest->chain_kernels->stages[TG_LANES_F32];
+static tg_stage_code f32_code(const assembler *a, tg_lane_op op, int form) {
+  const tg_lane_type type = op == TG_LANE_STORE ? TG_LANES_I32 : TG_LANES_F32;
+  return (*a->b->nest->chain_kernels->stages[type])[op][form];
+}
+
+/* The chains of a softmax and of a layer norm have kernels of their own. */
+static void use_row_loop(const assembler *a) {
+  static const struct {
+    tg_lane_op loop;
+    int count;
+    tg_lane_op rest[3];
+  } loops[] = {
+      {TG_LANE_SUM_EXPS, 2, {TG_LANE_EXP, TG_LANE_FOLD_ADD}},
+      {TG_LANE_KEEP_AND_SUM_EXPS, 3, {TG_LANE_EXP, TG_LANE_STORE, TG_LANE_FOLD_ADD}},
+      {TG_LANE_SUM_DEVIATIONS, 1, {TG_LANE_FOLD_SQUARES}},
+      {TG_LANE_NORMALISE, 3, {TG_LANE_MULTIPLY, TG_LANE_MULTIPLY_ADD, TG_LANE_STORE}},
+  };
   tg_stage *stages = a->stages.items;
-  const bool keeps = a->stages.count == 4 && stages[2].op == TG_LANE_STORE;
-  if (a->stages.count == 3 + keeps && stages[0].code == (*table)[TG_LANE_DIFFERENCE][TG_SCALAR_Y] &&
-      stages[1].op == TG_LANE_EXP && stages[2 + keeps].op == TG_LANE_FOLD_ADD)
-    stages[0].code = (*table)[keeps ? TG_LANE_KEEP_AND_SUM_EXPS : TG_LANE_SUM_EXPS][0];
+  if (stages[0].code != f32_code(a, TG_LANE_DIFFERENCE, TG_SCALAR_Y)) return;
+  for (size_t l = 0; l < TG_COUNT_OF(loops); l++) {
+    bool matches = a->stages.count == 1 + loops[l].count;
+    for (int i = 0; matches && i < loops[l].count; i++) {
+      const tg_lane_op op = loops[l].rest[i];
+      matches = stages[1 + i].code == f32_code(a, op, op == TG_LANE_MULTIPLY ? TG_SCALAR_X : 0);
+    }
+    if (matches) stages[0].code = f32_code(a, loops[l].loop, 0);
+  }
 }
 
 tg_chain tg_order_stages(tg_nest_builder *b, tg_lanes computed, tg_targets targets, int shape,
@@ -296,7 +315,7 @@ tg_chain tg_order_stages(tg_nest_builder *b, tg_lanes computed, tg_targets targe
     if (!(*target)->stored_at && !(*target)->lane->chain_uses) hold(&a, (*target)->lane);
   TG_EACH(target, targets)
     if (!(*target)->stored_at) hold(&a, (*target)->lane);
-  merge_softmax(&a);
+  use_row_loop(&a);
   int block = b->nest->chain_kernels->block_bytes / (has_wide_lanes ? 8 : 4);
   add_stage(&a, TG_LANE_END, TG_LANES_I32, (operand){.at = {a.stages.count, block, 0}},
             (operand){});

@@ -232,6 +232,44 @@ TEST(softmaxes_and_their_logarithms_match_on_rows_of_any_length) {
   }
 }
 
+TEST(layer_norms_match_on_rows_of_any_length) {
+  static const char *const sizes[][2] = {
+      {"3", "640"}, {"37", "531"}, {"2", "2001"}, {"1", "70001"}};
+  static const char text[] =
+      "func.func @main(%x: $X, %gain: $C, %bias: $C) -> $X {\n"
+      "  %zero = stablehlo.constant dense<0.0> : tensor<f32>\n"
+      "  %count = stablehlo.constant dense<$N.0> : $R\n"
+      "  %mean_sum = stablehlo.reduce(%x init: %zero) applies stablehlo.add\n"
+      "      across dimensions = [1] : ($X, tensor<f32>) -> $R\n"
+      "  %mean = stablehlo.divide %mean_sum, %count : $R\n"
+      "  %means = stablehlo.broadcast_in_dim %mean, dims = [0] : ($R) -> $X\n"
+      "  %centred = stablehlo.subtract %x, %means : $X\n"
+      "  %squares = stablehlo.multiply %centred, %centred : $X\n"
+      "  %variance_sum = stablehlo.reduce(%squares init: %zero) applies stablehlo.add\n"
+      "      across dimensions = [1] : ($X, tensor<f32>) -> $R\n"
+      "  %variance = stablehlo.divide %variance_sum, %count : $R\n"
+      "  %factor = stablehlo.rsqrt %variance : $R\n"
+      "  %factors = stablehlo.broadcast_in_dim %factor, dims = [0] : ($R) -> $X\n"
+      "  %gains = stablehlo.broadcast_in_dim %gain, dims = [1] : ($C) -> $X\n"
+      "  %biases = stablehlo.broadcast_in_dim %bias, dims = [1] : ($C) -> $X\n"
+      "  %normal = stablehlo.multiply %centred, %factors : $X\n"
+      "  %scaled = stablehlo.multiply %normal, %gains : $X\n"
+      "  %y = stablehlo.add %scaled, %biases : $X\n"
+      "  return %y : $X\n}\n";
+  for (size_t i = 0; i < 2 * TG_COUNT_OF(sizes); i++) {
+    const char *rows = sizes[i / 2][0], *columns = sizes[i / 2][1];
+    trial t = start_trial(scope,
+                          FILL(scope, text, 'N', columns, 'X',
+                               tg_format(scope, "tensor<%sx%sxf32>", rows, columns), 'R',
+                               tg_format(scope, "tensor<%sxf32>", rows), 'C',
+                               tg_format(scope, "tensor<%sxf32>", columns)),
+                          -3, 5);
+    if (i & 1) ((float *)t.inputs[0].data)[t.inputs[0].shape.dims[1] - 1] = NAN;
+    expect_reference(&t, "nest", 2e-5);
+    assert_non_null(strstr(plan_of(&t, (tg_options){}), "fold_squares"));
+  }
+}
+
 TEST(gathers_reach_past_four_gigabytes) {
   constexpr int64_t far = 1LL << 32;
   constexpr int count = 16;
@@ -265,6 +303,7 @@ int main(void) {
       cmocka_unit_test(select_keeps_every_bit_with_any_predicate),
       cmocka_unit_test(gathers_clamp_and_copy_for_every_width),
       cmocka_unit_test(softmaxes_and_their_logarithms_match_on_rows_of_any_length),
+      cmocka_unit_test(layer_norms_match_on_rows_of_any_length),
       cmocka_unit_test(gathers_reach_past_four_gigabytes),
       cmocka_unit_test(iota_counts_in_every_type_along_any_dimension),
   };

@@ -1,6 +1,7 @@
 /* Stages on f32 lanes. */
 #define LANE_BITS 32
 #include "kernels/vector/chain/floating.h"
+#include "kernels/vector/chain/row_loops.h"
 #include "kernels/vector/math/trigonometry.h"
 #include "kernels/vector/narrow.h"
 
@@ -44,40 +45,6 @@ TG_INLINE bool has_far_angle(const vu32 *r, int64_t live) {
 #define WAVE_FORMS UNARY_FORMS
 #define INLINE_WITH_FMA_FORMS UNARY_FORMS
 
-/* The heart of a softmax, as one loop over all the blocks. Stage by stage, too few exponentials fit
- * the processor's window to hide their latency. */
-TG_INLINE void sum_exps(const tg_stage *stage, const uintptr_t *addresses, int64_t at, int64_t end,
-                        bool keeps) {
-  const tg_stage *fold = stage + 2 + keeps, *first = fold + 1 - fold[1].x.offset;
-  const vf32 peak = splat_f32(*(const float *)ADDRESS(y));
-  const float *from = (const float *)ADDRESS(x);
-  float *to = (float *)address_of(stage[2].x, addresses, at),
-        *total = (float *)address_of(fold->x, addresses, at);
-  vf32 sum = at ? load_f32(total) : (vf32){};
-  int64_t i = 0;
-  for (; at + i + LANES <= end; i += LANES) {
-    if (i % (BLOCK_BYTES / 4) == 0)
-      for (const tg_stage *fetch = first; fetch < stage; fetch++)
-        prefetch_block(address_of(fetch->x, addresses, at + i), BLOCK_BYTES / 4 * fetch->x.scale);
-    const vf32 weights = exp_f32(load_f32(from + i) - peak);
-    if (keeps) store_f32(to + i, weights);
-    sum += weights;
-  }
-  if (at + i < end) {
-    const vu32 weights = (vu32)exp_f32(load_f32(from + i) - peak) & LIVE_LANES(end - at - i);
-    if (keeps) store_part(to + i, weights, (end - at - i) * 4);
-    sum += (vf32)weights;
-  }
-  store_f32(total, sum);
-}
-#define EXP_SUMMER(op, keeps)                                                                \
-  static void stage_##op##_0(const tg_stage *stage, const uintptr_t *addresses, int64_t at,  \
-                             int64_t, int64_t end, vu32, vu32, vu32, vu32, vu32, vu32, vu32, \
-                             vu32) {                                                         \
-    sum_exps(stage, addresses, at, end, keeps);                                              \
-  }
-#define EXP_SUMMER_FORMS UNARY_FORMS
-
 #define STAGES(X)                             \
   FLOAT_STAGES(X)                             \
   X(WIDENER, WIDEN, to_double)                \
@@ -88,8 +55,10 @@ TG_INLINE void sum_exps(const tg_stage *stage, const uintptr_t *addresses, int64
   X(INLINE_WITH_FMA, EXPM1, expm1, u10)       \
   X(INLINE_WITH_FMA, ERFC, erfc, u15)         \
   X(UNARY, EXP, COSTLY, exp_f32(a))           \
-  X(EXP_SUMMER, SUM_EXPS, false)              \
-  X(EXP_SUMMER, KEEP_AND_SUM_EXPS, true)      \
+  X(ROW_LOOP, SUM_EXPS)                       \
+  X(ROW_LOOP, KEEP_AND_SUM_EXPS)              \
+  X(ROW_LOOP, SUM_DEVIATIONS)                 \
+  X(ROW_LOOP, NORMALISE)                      \
   X(UNARY, LOG, COSTLY, log_f32(a))           \
   X(UNARY, TANH, COSTLY, tanh_f32(a))         \
   X(UNARY, ERF, COSTLY, erf_f32(a))           \
