@@ -28,7 +28,9 @@ def minimax(basis: Array, target: Array) -> Array:
     return np.asarray(solution, np.float64)
 
 
-def fit(t: Array, y: Array, known: list[float], degree: int, unit: Array | None = None) -> list[float]:
+def fit(
+    t: Array, y: Array, known: list[float], degree: int, unit: Array | None = None
+) -> list[float]:
     """Extends `known` to a polynomial in t near y, making up for each term's rounding to f32.
 
     Errors are measured in `unit`, which is y by default.

@@ -5,11 +5,11 @@
 
 enum {
   TYPICAL_TILE = 2048,
-  LARGEST_TILE = 16384,       /* when nothing is kept between instructions */
+  LARGEST_TILE = 16384,        /* when nothing is kept between instructions */
   LONE_REDUCTION_TILE = 65536, /* so that its streams lie pages apart */
-  SMALLEST_TILE = 1024,       /* below which a tile's fixed costs show */
-  CACHE_BYTES = 32 << 10,     /* of L1, for what is kept */
-  RESIDENT_BYTES = 512 << 10, /* of L2, for the same when a row is too long for L1 */
+  SMALLEST_TILE = 1024,        /* below which a tile's fixed costs show */
+  CACHE_BYTES = 32 << 10,      /* of L1, for what is kept */
+  RESIDENT_BYTES = 512 << 10,  /* of L2, for the same when a row is too long for L1 */
   TRANSPOSED_COLUMNS = 64,
   WHOLE_BLOCKS = 128, /* a multiple of every chain's block */
   ENOUGH_TILES = 16,

@@ -28,8 +28,8 @@ TG_INLINE vf64 gelu_tanh(vf64 x) {
   X(UNARY, SIN, CALLED, SLEEF(sin, u10)(a))                                \
   X(UNARY, COS, CALLED, SLEEF(cos, u10)(a))                                \
   X(UNARY, EXP, CALLED, SLEEF(exp, u10)(a))                                \
-  X(UNARY, EXPM1, CALLED, SLEEF(expm1, u10)(a)) \
-  X(UNARY, ERFC, CALLED, SLEEF(erfc, u15)(a)) \
+  X(UNARY, EXPM1, CALLED, SLEEF(expm1, u10)(a))                            \
+  X(UNARY, ERFC, CALLED, SLEEF(erfc, u15)(a))                              \
   X(UNARY, LOG, CALLED, SLEEF(log, u10)(a))                                \
   X(UNARY, TANH, CALLED, SLEEF(tanh, u10)(a))                              \
   X(UNARY, ERF, CALLED, SLEEF(erf, u10)(a))                                \

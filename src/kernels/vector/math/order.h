@@ -29,11 +29,11 @@ TG_INLINE vf64 minimum_f64(vf64 a, vf64 b) { return vminq_f64(a, b); }
 /* a > b ? a : b, and a < b ? a : b. One instruction on x86; a NaN in `b` comes through. */
 #if defined(__AVX2__)
 /* Given an intrinsic and a constant, GCC 16 makes a comparison and a blend. */
-#define DEFINE_CHOICE(instruction, lanes)                                 \
-  TG_INLINE lanes instruction(lanes a, lanes b) {                         \
-    lanes chosen;                                                         \
+#define DEFINE_CHOICE(instruction, lanes)                                \
+  TG_INLINE lanes instruction(lanes a, lanes b) {                        \
+    lanes chosen;                                                        \
     __asm__(#instruction " %2, %1, %0" : "=v"(chosen) : "v"(a), "v"(b)); \
-    return chosen;                                                        \
+    return chosen;                                                       \
   }
 DEFINE_CHOICE(vmaxps, vf32)
 DEFINE_CHOICE(vmaxpd, vf64)
